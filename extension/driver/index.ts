@@ -1,0 +1,113 @@
+import { linked, orAbort } from '../../protocol/async.ts';
+import type { DriverContract } from '../../protocol/driver.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { Handlers } from '../../protocol/rpc.ts';
+import { type Untrusted, untrusted } from '../../protocol/untrusted.ts';
+import { click, fill, pressKey } from './input.ts';
+import { back, navigate, previousEntry } from './navigation.ts';
+import { outcomeOf } from './outcome.ts';
+import type { DriverPorts } from './ports.ts';
+import { Prefixes } from './prefixes.ts';
+import { inspect, snapshot, waitFor } from './reading.ts';
+import { screenshot } from './screenshot.ts';
+import { Tab } from './tab.ts';
+
+const callMs = 30_000;
+
+type Work<P, R> = (tab: Tab, params: P, signal: AbortSignal) => Promise<R>;
+
+/** The driver's methods, for any browser that provides the ports. It knows tabs, and nothing of agents or policy. */
+export function createDriver(ports: DriverPorts): Handlers<DriverContract> {
+  const tabs = new Map<string, Promise<Tab>>();
+  const queues = new WeakMap<Tab, Promise<unknown>>();
+  const prefixes = new Prefixes(() => ports.reservePrefixes());
+
+  async function attach(id: string): Promise<Tab> {
+    try {
+      const port = await ports.attach(id);
+      port.gone.addEventListener('abort', () => tabs.delete(id));
+      return await new Tab(id, port, prefixes).start();
+    } catch (error) {
+      tabs.delete(id);
+      throw error;
+    }
+  }
+
+  /** Runs `work` on the named tab, until the caller cancels, the tab goes or the deadline passes. */
+  const on =
+    <P extends { tab: string; ms?: number }, R>(work: Work<P, R>) =>
+    (params: P, signal: AbortSignal): Promise<R> =>
+      linked([signal], async (deadline) => {
+        const ms = Math.max(callMs, (params.ms ?? 0) + 2000);
+        const timer = setTimeout(
+          () => deadline.abort(new Failure('timeout', `The page did not respond within ${ms / 1000} s.`)),
+          ms,
+        );
+        try {
+          const attached = tabs.get(params.tab) ?? attach(params.tab);
+          tabs.set(params.tab, attached);
+          const tab = await orAbort(attached, deadline.signal);
+          return await linked([deadline.signal, tab.port.gone], ({ signal: own }) =>
+            orAbort(work(tab, params, own), own),
+          );
+        } finally {
+          clearTimeout(timer);
+        }
+      });
+
+  /** A tab has one pointer and one focus, so its actions take turns. */
+  const inTurn = <P extends { tab: string }, R>(work: Work<P, R>): ((params: P, signal: AbortSignal) => Promise<R>) =>
+    on((tab, params: P, signal) => {
+      const earlier = queues.get(tab) ?? Promise.resolve();
+      const turn = orAbort(earlier, signal).then(() => orAbort(work(tab, params, signal), signal));
+      queues.set(
+        tab,
+        Promise.allSettled([earlier, turn]).then(() => {}),
+      );
+      return turn;
+    });
+
+  return {
+    inspect: on(inspect),
+    previousUrl: on(async (tab) => untrusted('browser', (await previousEntry(tab)).url)),
+    snapshot: on((tab, { ref }, signal) => snapshot(tab, ref, signal)),
+    waitFor: on(waitFor),
+    screenshot: on(screenshot),
+    show: on((tab) => tab.port.show()),
+    navigate: inTurn((tab, { url }, signal) => navigate(tab, url, signal)),
+    back: inTurn((tab, _, signal) => back(tab, signal)),
+    click: inTurn((tab, params, signal) => outcomeOf(tab, signal, () => click(tab, params, signal).then(() => ({})))),
+    fill: inTurn((tab, { fields, submit }, signal) =>
+      outcomeOf(tab, signal, async () => {
+        const differs: Untrusted[] = [];
+        for (const { ref, value } of fields) {
+          const held = await fill(tab, ref, value, signal);
+          if (held) differs.push(held);
+        }
+        if (submit) await pressKey(tab, 'Enter', signal);
+        return { differs };
+      }),
+    ),
+    select: inTurn((tab, { ref, values }, signal) =>
+      outcomeOf(tab, signal, () => tab.call(tab.frameOf(ref), 'select', { ref, values }, signal).then(() => ({}))),
+    ),
+    press: inTurn((tab, { key, origin }, signal) =>
+      outcomeOf(tab, signal, async () => {
+        const { label } = await tab.call(tab.port.topFrame, 'describe', {}, signal);
+        if (label.source !== origin)
+          throw new Failure('changed', 'The focus moved to another site. Nothing was pressed.');
+        await pressKey(tab, key, signal);
+        return {};
+      }),
+    ),
+    answerDialog: on(async (tab, { accept, text }, signal) => {
+      const { dialog } = tab;
+      if (!dialog) throw new Failure('invalid_input', 'No dialog is open.');
+      return outcomeOf(tab, signal, async () => {
+        await tab.send('Page.handleJavaScriptDialog', { accept, promptText: text });
+        await tab.changed.until(() => tab.dialog !== dialog, signal);
+        return {};
+      });
+    }),
+  };
+}

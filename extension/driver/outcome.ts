@@ -1,0 +1,70 @@
+// Waiting for a tab to come to rest, and saying what it shows then.
+import { within } from '../../protocol/async.ts';
+import type { Outcome } from '../../protocol/driver.ts';
+import { Failure } from '../../protocol/errors.ts';
+import { webOrigin } from '../../protocol/text.ts';
+import { DocumentGone, type Tab } from './tab.ts';
+
+/** How long a page may go on parsing, and then loading, before the agent gets what there is. */
+const parseMs = 10_000;
+const loadMs = 2000;
+
+export async function comeToRest(tab: Tab, signal: AbortSignal): Promise<void> {
+  const until = (test: () => boolean): Promise<void> => tab.changed.until(() => Boolean(tab.dialog) || test(), signal);
+  let documents: number;
+  do {
+    await until(() => !tab.navigating);
+    documents = tab.documents;
+    if (tab.phase === 'parsing')
+      await within(
+        parseMs,
+        until(() => tab.navigating || tab.phase !== 'parsing'),
+        () => {},
+      );
+    if (tab.phase === 'loading')
+      await within(
+        loadMs,
+        until(() => tab.navigating || tab.phase !== 'loading'),
+        () => {},
+      );
+  } while (!tab.dialog && (tab.navigating || tab.documents !== documents));
+}
+
+export function requirePage(tab: Tab): void {
+  if (webOrigin(tab.url)) return;
+  if (tab.url.startsWith('chrome-error:')) throw new Failure('navigation_failed', 'The page failed to load.');
+  throw new Failure('no_page', 'This tab shows no web page. Use browser_navigate.');
+}
+
+/** Runs an action, and reports the dialog, the new page or the changes that it led to. */
+export async function outcomeOf(
+  tab: Tab,
+  signal: AbortSignal,
+  act: () => Promise<Partial<Outcome> | undefined>,
+): Promise<Outcome> {
+  const { documents } = tab;
+  let extra: Partial<Outcome> | undefined;
+  try {
+    extra = await act();
+    for (;;) {
+      if (tab.navigating || tab.documents !== documents) await comeToRest(tab, signal);
+      if (tab.dialog) return { ...extra, shows: 'changes', content: [], dialog: tab.dialog };
+      requirePage(tab);
+      const seen = tab.documents;
+      const view = await tab
+        .call(tab.port.topFrame, seen === documents ? 'changes' : 'start', {}, signal)
+        .catch((error: unknown) => {
+          if (error instanceof DocumentGone && (tab.navigating || tab.documents !== seen)) return undefined;
+          throw error;
+        });
+      if (view && !tab.navigating && tab.documents === seen) {
+        return { ...extra, ...view, stillLoading: tab.phase === 'parsing' };
+      }
+    }
+  } catch (error) {
+    if (error instanceof Failure && error.code === 'dialog_open' && tab.dialog) {
+      return { ...extra, shows: 'changes', content: [], dialog: tab.dialog };
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,19 @@
+import { defineBackground } from 'wxt/utils/define-background';
+import { createDriver } from '../driver/index.ts';
+import { HostLink } from '../worker/host-link.ts';
+import { PopupBridge } from '../worker/popup-bridge.ts';
+import { TabPorts } from '../worker/tab-ports.ts';
+
+export default defineBackground(() => {
+  const ports = new TabPorts();
+  const host: HostLink = new HostLink({
+    ...createDriver({
+      attach: (tab) => ports.attach(tab),
+      reservePrefixes: () => host.peer.call('reservePrefixes', {}),
+    }),
+    openerOf: ({ tab }) => ports.openerOf(tab),
+    stateChanged: (state) => popup.show(state),
+    openPopup: () => popup.open(),
+  });
+  const popup: PopupBridge = new PopupBridge(host);
+});

@@ -1,0 +1,20 @@
+import { defineContentScript } from 'wxt/utils/define-content-script';
+import type { PageRequest } from '../page/contract.ts';
+import { createPage } from '../page/index.ts';
+
+export default defineContentScript({
+  matches: ['http://*/*', 'https://*/*'],
+  runAt: 'document_start',
+  allFrames: true,
+  matchOriginAsFallback: true,
+  // Otherwise wxt announces the script to the page.
+  noScriptStartedPostMessage: true,
+  main() {
+    const serve = createPage();
+    // Only the extension's own worker can send these. The polyfill is left out of what runs in every frame.
+    chrome.runtime.onMessage.addListener((request: PageRequest, _sender, reply) => {
+      void serve(request).then(reply);
+      return true;
+    });
+  },
+});

@@ -1,0 +1,64 @@
+import type { ElementInfo } from '../../protocol/driver.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { Params, Result } from '../../protocol/rpc.ts';
+import { webOrigin } from '../../protocol/text.ts';
+import { Aim } from './aim.ts';
+import { isSecret, labelOf } from './aria.ts';
+import type { PageContract, PageReply, PageRequest } from './contract.ts';
+import { fromPage } from './dom.ts';
+import { prepareField, readBack, select } from './fields.ts';
+import { Refs } from './refs.ts';
+import { Views } from './views.ts';
+import { waitFor } from './wait.ts';
+
+type Methods = {
+  [M in keyof PageContract]: (
+    params: Params<PageContract, M>,
+  ) => Result<PageContract, M> | Promise<Result<PageContract, M>>;
+};
+
+function describe(element: Element): ElementInfo {
+  if (element instanceof HTMLIFrameElement) throw new Failure('not_actionable', 'The focus is inside a frame.');
+  // `href="#"` and `role="button"` mark a link that is really a button.
+  const isLink =
+    element instanceof HTMLAnchorElement && !element.role && !/^#?$/.test(element.getAttribute('href') ?? '');
+  const link = isLink && webOrigin(element.href) ? fromPage(element.href) : undefined;
+  return { label: fromPage(labelOf(element)), link, secret: isSecret(element) };
+}
+
+function createMethods(refs: Refs, aim: Aim): Methods {
+  const views = new Views(refs);
+  return {
+    snapshot: ({ ref }) => views.snapshot(ref),
+    start: () => views.start(),
+    changes: async () => {
+      // Lets what the action queued run first.
+      await new Promise((resolve) => setTimeout(resolve));
+      return views.changes();
+    },
+    describe: ({ ref }) => describe(ref ? refs.resolve(ref) : (document.activeElement ?? document.documentElement)),
+    aim: ({ ref }) => aim.at(refs.resolve(ref)),
+    landed: () => aim.landed(),
+    prepareField: ({ ref, value }) => prepareField(refs.resolve(ref), value),
+    readBack: ({ ref, value }) => readBack(refs.resolve(ref), value),
+    select: ({ ref, values }) => select(refs.resolve(ref), values),
+    waitFor,
+  };
+}
+
+/** Serves the driver in one document. Call it before the page's scripts run, so that its listeners come first. */
+export function createPage(): (request: PageRequest) => Promise<PageReply> {
+  const aim = new Aim();
+  let served: { refs: Refs; methods: Methods } | undefined;
+  return async <M extends keyof PageContract>({ method, params, prefix }: PageRequest<M>): Promise<PageReply> => {
+    if (!served) {
+      const refs = new Refs(prefix);
+      served = { refs, methods: createMethods(refs, aim) };
+    }
+    try {
+      return { prefix: served.refs.prefix, result: await served.methods[method](params) };
+    } catch (error) {
+      return { prefix: served.refs.prefix, error: Failure.from(error).toWire() };
+    }
+  };
+}

@@ -1,0 +1,52 @@
+import browser from 'webextension-polyfill';
+import { Cdp } from '../../protocol/cdp.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { TabPort } from '../driver/ports.ts';
+
+const closed = (): Failure => new Failure('no_page', 'The tab has closed.');
+
+/** The driver's ports, over `chrome.debugger` and the content script. The host names tabs by DevTools target id. */
+export class TabPorts {
+  readonly #attached = new Map<number, { cdp: Cdp; life: AbortController }>();
+  readonly #openers = new Map<number, number>();
+
+  constructor() {
+    chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, params) =>
+      this.#attached.get(tabId)?.cdp.emit(method, params, sessionId),
+    );
+    chrome.debugger.onDetach.addListener(({ tabId = -1 }) => {
+      this.#attached.get(tabId)?.life.abort(closed());
+      this.#attached.delete(tabId);
+    });
+    browser.webNavigation.onCreatedNavigationTarget.addListener(({ tabId, sourceTabId }) => {
+      this.#openers.set(tabId, sourceTabId);
+    });
+    browser.tabs.onRemoved.addListener((tabId) => void this.#openers.delete(tabId));
+  }
+
+  async attach(target: string): Promise<TabPort> {
+    const tabId = (await chrome.debugger.getTargets()).find(({ id }) => id === target)?.tabId;
+    if (tabId === undefined) throw closed();
+    // An earlier run of this worker may have left the tab attached.
+    await chrome.debugger.detach({ tabId }).catch(() => {});
+    await chrome.debugger.attach({ tabId }, '1.3');
+    const cdp = new Cdp((method, params, sessionId) =>
+      chrome.debugger.sendCommand({ tabId, sessionId }, method, { ...params }),
+    );
+    const life = new AbortController();
+    this.#attached.set(tabId, { cdp, life });
+    return {
+      cdp,
+      topFrame: 0,
+      gone: life.signal,
+      callPage: (frame, request) => browser.tabs.sendMessage(tabId, request, { frameId: Number(frame) }),
+      show: async () => void (await browser.tabs.update(tabId, { active: true })),
+    };
+  }
+
+  async openerOf(target: string): Promise<string | null> {
+    const targets = await chrome.debugger.getTargets();
+    const opener = this.#openers.get(targets.find(({ id }) => id === target)?.tabId ?? -1) ?? -1;
+    return targets.find(({ tabId }) => tabId === opener)?.id ?? null;
+  }
+}

@@ -1,0 +1,117 @@
+import { randomBytes } from 'node:crypto';
+import { type Deferred, deferred, Emitter, orAbort, within } from '../../protocol/async.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { ApprovalView } from '../../protocol/owner.ts';
+import type { Part } from '../output/parts.ts';
+import type { Verdict } from '../policy/decide.ts';
+import { ruleFor } from '../policy/effects.ts';
+import { describeGrant, type Grant } from '../policy/grants.ts';
+import type { Session } from '../sessions.ts';
+
+const maxPerAgent = 20;
+
+export interface Request {
+  session: Session;
+  tool: string;
+  /** Of the exact request. The same request again joins the approval; any other needs its own. */
+  hash: string;
+  verdict: Verdict;
+  /** What `approval_wait` does. */
+  resume(signal: AbortSignal): Promise<Part[]>;
+}
+
+export type Resolution = { state: 'approved' | 'denied'; by: string } | { state: 'expired' };
+
+export interface Approval extends Request {
+  view: ApprovalView;
+  offers: Grant[];
+  answered: Deferred<Resolution>;
+  resolution?: Resolution;
+  timer: NodeJS.Timeout;
+}
+
+const distinct = <T>(items: T[]): T[] => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+
+/** Requests that wait for the owner, and answers that wait for the agent. */
+export class Approvals {
+  readonly changed = new Emitter();
+  readonly #all = new Map<string, Approval>();
+
+  get pending(): Approval[] {
+    return [...this.#all.values()].filter(({ resolution }) => !resolution);
+  }
+
+  /** An agent sees only its own. */
+  find(session: Session, id: string): Approval | undefined {
+    const approval = this.#all.get(id);
+    return approval?.session === session ? approval : undefined;
+  }
+
+  matching(hash: string): Approval | undefined {
+    return [...this.#all.values()].find((each) => each.hash === hash && each.resolution?.state !== 'expired');
+  }
+
+  open(request: Request, expirySeconds: number): Approval {
+    const { session, tool, verdict } = request;
+    const own = [...this.#all.values()].filter((each) => each.session === session);
+    if (own.filter(({ resolution }) => !resolution).length >= maxPerAgent) {
+      throw new Failure('limit', `${maxPerAgent} requests already wait for the owner. Wait for their answers.`);
+    }
+    for (const old of own.filter(({ resolution }) => resolution).slice(0, -maxPerAgent)) this.withdraw(old);
+
+    const asked = verdict.findings.filter(({ decision }) => decision === 'ask');
+    const offers = distinct(asked.flatMap((finding) => finding.offers ?? []));
+    const view: ApprovalView = {
+      id: `a${randomBytes(6).toString('hex')}`,
+      client: session.label,
+      tool,
+      risk: verdict.risk,
+      effects: distinct(verdict.findings.map(({ effect }) => ruleFor(effect.kind).describe(effect))),
+      reasons: distinct(asked.map(({ reason }) => reason)),
+      offers: offers.map(describeGrant),
+      expiresAt: Date.now() + expirySeconds * 1000,
+    };
+    // An approval that was given and not used expires too.
+    const timer = setTimeout(() => this.resolve(approval, { state: 'expired' }), expirySeconds * 1000).unref();
+    const approval: Approval = { ...request, view, offers, answered: deferred(), timer };
+    this.#all.set(view.id, approval);
+    this.changed.emit();
+    return approval;
+  }
+
+  resolve(approval: Approval, resolution: Resolution): void {
+    if (approval.resolution?.state !== 'denied') approval.resolution = resolution;
+    approval.answered.resolve(resolution);
+    this.changed.emit();
+  }
+
+  withdraw(approval: Approval): void {
+    clearTimeout(approval.timer);
+    this.#all.delete(approval.view.id);
+    this.resolve(approval, { state: 'expired' });
+  }
+
+  /** Drops what was asked by agents that have left. */
+  prune(): void {
+    for (const approval of this.#all.values()) if (approval.session.ended.aborted) this.withdraw(approval);
+  }
+
+  /** Waits for the answer and uses the approval up. Returns who gave it; anything short of a yes throws. */
+  async use(approval: Approval, waitSeconds: number, signal: AbortSignal): Promise<string> {
+    const { id } = approval.view;
+    await within(waitSeconds * 1000, orAbort(approval.answered.promise, signal), () => {
+      const next = `Call approval_wait with id=${id} to go on waiting.`;
+      throw new Failure('approval_pending', `The owner has not answered yet, and nothing was done. ${next}`);
+    }).catch((error: unknown) => {
+      if (signal.aborted) this.withdraw(approval);
+      throw error;
+    });
+    const { resolution } = approval;
+    this.withdraw(approval);
+    if (resolution?.state === 'approved') return resolution.by;
+    if (resolution?.state === 'denied') {
+      throw new Failure('approval_denied', 'The owner said no. Do not try to reach the same end another way.');
+    }
+    throw new Failure('approval_expired', 'The approval expired or was already used, and nothing was done.');
+  }
+}

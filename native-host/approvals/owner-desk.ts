@@ -1,0 +1,109 @@
+import { Emitter } from '../../protocol/async.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { Answer, OwnerState, ownerHostContract } from '../../protocol/owner.ts';
+import type { Handlers } from '../../protocol/rpc.ts';
+import { withGrant } from '../policy/grants.ts';
+import { withSite } from '../policy/sites.ts';
+import type { Services } from '../services.ts';
+
+export type Place = 'popup' | 'console';
+
+export interface Seat {
+  handlers: Handlers<typeof ownerHostContract>;
+  leave(): void;
+}
+
+/** The owner's side of the host: the state that the popup and the console show, and what they can do. */
+export class OwnerDesk {
+  readonly attendanceChanged = new Emitter();
+  readonly #services: Services;
+  readonly #updates = new Emitter<OwnerState>();
+  readonly #present = new Map<Seat, Place>();
+  #queued = false;
+
+  constructor(services: Services) {
+    this.#services = services;
+    const { approvals, browser, config, sessions } = services;
+    for (const source of [approvals, browser, config, sessions]) source.changed.on(() => this.#publish());
+  }
+
+  isAttended(place: Place): boolean {
+    return [...this.#present.values()].includes(place);
+  }
+
+  /** Whether somebody can answer. A host that is not headless opens its window to ask. */
+  async summon(): Promise<boolean> {
+    return this.#present.size > 0 || this.#services.browser.showWindow();
+  }
+
+  seat(place: Place, update: (state: OwnerState) => void): Seat {
+    const { config } = this.#services;
+    const stopUpdates = this.#updates.on(update);
+    const attend = ({ present }: { present: boolean }): void => {
+      if (present) this.#present.set(seat, place);
+      else this.#present.delete(seat);
+      this.attendanceChanged.emit();
+    };
+    const logged =
+      <P>(action: string, work: (params: P) => Promise<void>) =>
+      async (params: P): Promise<void> => {
+        await work(params);
+        this.#services.audit.append({ client: 'owner', tool: action, args: params, approver: place, outcome: 'ok' });
+      };
+    const seat: Seat = {
+      handlers: {
+        state: () => this.#state(),
+        attend,
+        answer: (answer) => this.#answer(answer, place),
+        setPaused: logged('owner.pause', ({ paused }) => config.update((now) => ({ ...now, paused }))),
+        setSite: logged('owner.site', ({ site, standing }) =>
+          config.update((now) => ({ ...now, sites: withSite(now.sites, site, standing) })),
+        ),
+        settleWidening: logged('owner.config', ({ id, accept }) => config.settleWidening(id, accept)),
+      },
+      leave: () => {
+        stopUpdates();
+        attend({ present: false });
+      },
+    };
+    return seat;
+  }
+
+  async #answer({ id, choice }: Answer, by: Place): Promise<void> {
+    const { approvals, audit, config } = this.#services;
+    const approval = approvals.pending.find(({ view }) => view.id === id);
+    if (!approval) throw new Failure('approval_expired', 'That request is no longer waiting.');
+    if (typeof choice === 'number') {
+      const grant = approval.offers[choice];
+      if (!grant) throw new Failure('invalid_input', 'That request has no such choice.');
+      await config.update((now) => withGrant(now, grant));
+      audit.append({ client: 'owner', tool: 'owner.grant', args: grant, approver: by, outcome: 'ok' });
+    }
+    if (!approval.resolution) approvals.resolve(approval, { state: choice === 'deny' ? 'denied' : 'approved', by });
+  }
+
+  #state(): OwnerState {
+    const { approvals, browser, config, sessions } = this.#services;
+    const { paused, policyProfile, sites } = config.lastGood;
+    return {
+      pid: process.pid,
+      browser: browser.state,
+      paused,
+      profile: policyProfile,
+      configProblem: config.problem?.message,
+      agents: sessions.all.map(({ id, name }) => ({ id, name })),
+      approvals: approvals.pending.map(({ view }) => view),
+      sites,
+      widening: config.widening,
+    };
+  }
+
+  #publish(): void {
+    if (this.#queued) return;
+    this.#queued = true;
+    setImmediate(() => {
+      this.#queued = false;
+      this.#updates.emit(this.#state());
+    });
+  }
+}

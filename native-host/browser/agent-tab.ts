@@ -1,0 +1,70 @@
+import type { Cdp } from '../../protocol/cdp.ts';
+import type { DriverContract } from '../../protocol/driver.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { Caller, Params, Result } from '../../protocol/rpc.ts';
+import type { Session } from '../sessions.ts';
+import type { TabRecord, Tabs } from './tabs.ts';
+import type { Visits } from './visits.ts';
+
+/** A running browser, as the tools need it. */
+export interface Connection {
+  /** The browser's own DevTools connection. */
+  cdp: Cdp;
+  driver: Caller<DriverContract>;
+  tabs: Tabs;
+  visits: Visits;
+}
+
+/** A tab in the hands of one agent. It is the only way from a tool to the driver. */
+export class AgentTab {
+  readonly connection: Connection;
+  readonly record: TabRecord;
+  readonly #session: Session;
+
+  constructor(connection: Connection, session: Session, record: TabRecord) {
+    this.connection = connection;
+    this.#session = session;
+    this.record = record;
+  }
+
+  get url(): string {
+    return this.record.url;
+  }
+
+  get isCurrent(): boolean {
+    return this.connection.tabs.current(this.#session) === this.record;
+  }
+
+  drive<M extends keyof DriverContract>(
+    method: M,
+    params: Omit<Params<DriverContract, M>, 'tab'>,
+    signal: AbortSignal,
+  ): Promise<Result<DriverContract, M>> {
+    if (this.record.holder !== this.#session) throw new Failure('denied', 'That tab is no longer yours.');
+    // TypeScript cannot see that this puts back the one key that was omitted.
+    const inTab = { ...params, tab: this.record.id } as Params<DriverContract, M>;
+    return this.connection.driver.call(method, inTab, signal);
+  }
+
+  /** Runs an action that is meant to lead to `url`. It fails if the guard stops it on the way. */
+  async goingTo<T>(url: string | undefined, { approved }: { approved: boolean }, act: () => Promise<T>): Promise<T> {
+    if (url === undefined) return act();
+    const { blocked } = this.record;
+    const [done] = await Promise.allSettled([
+      approved ? this.connection.visits.during(this.#session, url, act) : act(),
+    ]);
+    if (this.record.blocked !== blocked)
+      throw new Failure('denied', 'The address led on to a site that is not allowed.');
+    if (done.status === 'rejected') throw done.reason;
+    return done.value;
+  }
+
+  async select(signal: AbortSignal): Promise<void> {
+    await this.drive('show', {}, signal);
+    this.connection.tabs.select(this.#session, this.record);
+  }
+
+  close(): Promise<void> {
+    return this.connection.tabs.close(this.record);
+  }
+}

@@ -1,0 +1,28 @@
+import { Command } from 'commander';
+import { version } from '../../package.json';
+import { messageOf } from '../../protocol/errors.ts';
+import { visible } from '../../protocol/text.ts';
+import { addAuditCommands } from './audit.ts';
+import { addConfigCommands } from './config.ts';
+import { addHostCommands } from './host.ts';
+import { addInstallCommands } from './install.ts';
+import { addSiteCommands } from './site.ts';
+
+const program = new Command('chaperone')
+  .description("A real browser, files and a terminal for AI agents, with the machine's owner in charge.")
+  .version(version)
+  .showHelpAfterError('Add --help to see the usage.');
+
+// Commands import what is heavy only when they run.
+addHostCommands(program);
+addInstallCommands(program);
+addSiteCommands(program);
+addConfigCommands(program);
+addAuditCommands(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`chaperone: ${visible(messageOf(error))}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,82 @@
+// Wires the long-lived host together.
+import { watch } from 'node:fs';
+import type { Logger } from 'pino';
+import { deferred } from '../protocol/async.ts';
+import { Approvals } from './approvals/approvals.ts';
+import { OwnerDesk } from './approvals/owner-desk.ts';
+import { AuditLog } from './audit/log.ts';
+import { Browser } from './browser/browser.ts';
+import { prefixSource } from './browser/prefixes.ts';
+import { LiveConfig } from './config/live.ts';
+import { Gate } from './gate.ts';
+import type { Home } from './home.ts';
+import { Judge } from './judge.ts';
+import type { Services } from './services.ts';
+import { Sessions } from './sessions.ts';
+import { tools } from './tools/index.ts';
+import { accept, type Sockets } from './transport/listen.ts';
+import type { HostOptions } from './transport/reach-host.ts';
+import { serveAgent } from './transport/serve-agent.ts';
+import { serveOwner } from './transport/serve-owner.ts';
+
+const firstClientMs = 10_000;
+const lingerMs = 1000;
+
+/** Serves until it is stopped or no longer needed, then closes the browser. */
+export async function runHost(home: Home, sockets: Sockets, options: HostOptions, log: Logger): Promise<void> {
+  const config = new LiveConfig(home);
+  const audit = new AuditLog(home);
+  const sessions = new Sessions();
+  const approvals = new Approvals();
+  const judge: Judge = new Judge(config, audit, (session) => browser.visiting(session));
+  const browser: Browser = new Browser({
+    home,
+    log,
+    config,
+    sessions,
+    judge,
+    headless: options.headless ?? false,
+    takeSeat: (update) => desk.seat('popup', update),
+    reservePrefixes: prefixSource(home),
+  });
+  const services: Services = {
+    home,
+    log,
+    config,
+    audit,
+    sessions,
+    approvals,
+    judge,
+    browser,
+  };
+  const desk = new OwnerDesk(services);
+  const gate = new Gate(tools, services, desk);
+  sessions.changed.on(() => approvals.prune());
+  watch(home.root, () => config.refresh());
+
+  const stopped = deferred<void>();
+  const stop = (): void => stopped.resolve();
+  let idle = options.stay ? undefined : setTimeout(stop, firstClientMs);
+  const isNeeded = (): boolean => Boolean(options.stay) || sessions.all.length > 0 || desk.isAttended('console');
+  const stopWhenIdle = (): void => {
+    clearTimeout(idle);
+    idle = isNeeded() ? undefined : setTimeout(stop, lingerMs);
+  };
+  sessions.changed.on(stopWhenIdle);
+  desk.attendanceChanged.on(stopWhenIdle);
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, stop);
+
+  // While the browser is closing, a new client waits and then starts the next host, which finds the profile free.
+  let serving = true;
+  accept(sockets['relay.sock'], (socket) => browser.acceptRelay(socket));
+  accept(sockets['owner.sock'], (socket) => serveOwner(socket, desk, services, stop));
+  accept(sockets['agent.sock'], (socket) =>
+    serving ? serveAgent(socket, gate, services) : socket.on('error', () => {}),
+  );
+
+  await stopped.promise;
+  serving = false;
+  for (const session of sessions.all) sessions.close(session);
+  await browser.close();
+  for (const server of Object.values(sockets)) server.close();
+}

@@ -1,0 +1,14 @@
+import { dirname, join, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const here = dirname(fileURLToPath(import.meta.url));
+
+/** This file runs from dist/, dist/chunks/ or, in tests, its place in the source. */
+export const packageRoot = join(here, here.endsWith(`${sep}dist`) ? '..' : '../..');
+
+export const installed = {
+  cli: join(packageRoot, 'bin/chaperone.js'),
+  host: join(packageRoot, 'dist/host.js'),
+  relay: join(packageRoot, 'dist/relay.js'),
+  extension: join(packageRoot, 'dist/extension'),
+};

@@ -1,0 +1,46 @@
+import { Failure } from '../protocol/errors.ts';
+import { conceal } from './audit/conceal.ts';
+import type { AuditLog } from './audit/log.ts';
+import type { Entry } from './audit/record.ts';
+import type { LiveConfig } from './config/live.ts';
+import { decide, type Verdict } from './policy/decide.ts';
+import type { Effect } from './policy/effects.ts';
+import type { Session } from './sessions.ts';
+
+export const pausedFailure = (): Failure => new Failure('paused', 'The owner has paused all agents. Try again later.');
+
+/** How a verdict stands in the audit log. */
+export function verdictEntry({ decision, rule, risk }: Verdict): Partial<Entry> {
+  return { decision, rule, risk, flagged: (decision === 'allow' && risk === 'high') || undefined };
+}
+
+/** Puts the pure policy together with the state of the moment, for the gate and for the guards on the network. */
+export class Judge {
+  readonly #config: LiveConfig;
+  readonly #audit: AuditLog;
+  readonly #visiting: (session: Session) => string[];
+
+  constructor(config: LiveConfig, audit: AuditLog, visiting: (session: Session) => string[]) {
+    this.#config = config;
+    this.#audit = audit;
+    this.#visiting = visiting;
+  }
+
+  /** Without a session, it judges a tab that nobody is known to hold. Throws while the config cannot be used. */
+  decide(session: Session | undefined, effects: readonly Effect[]): Verdict {
+    const visiting = session ? this.#visiting(session) : [];
+    return decide(effects, { config: this.#config.current, ...session?.options, visiting });
+  }
+
+  /** Logs a decision on something that a page or a command did by itself. */
+  record(session: Session | undefined, source: string, verdict: Verdict, outcome: string): void {
+    const effects = [...new Set(verdict.findings.map(({ effect }) => effect))].map((effect) => conceal(effect, []));
+    this.#audit.append({
+      client: session?.label ?? 'browser',
+      tool: source,
+      effects,
+      ...verdictEntry(verdict),
+      outcome,
+    });
+  }
+}

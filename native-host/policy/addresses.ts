@@ -1,0 +1,30 @@
+import ipaddr from 'ipaddr.js';
+import { parse } from 'tldts';
+import { parseUrl } from '../../protocol/text.ts';
+
+/** A URL's host as policy compares it. The URL parser has already folded case, punycode and numeric forms. */
+export const hostOf = (url: URL): string => url.hostname.replace(/\.+$/, '');
+
+export const isPublicIp = (ip: string): boolean => ipaddr.isValid(ip) && ipaddr.process(ip).range() === 'unicast';
+
+/** False for loopback, private and link-local addresses, and for names that only a local resolver can know. */
+export function isPublicHost(host: string): boolean {
+  const bare = host.replace(/^\[|\]$/g, '');
+  if (/^[\d.]+$|:/.test(bare)) return isPublicIp(bare);
+  const { isIcann, domain } = parse(bare);
+  return isIcann === true && domain !== null && !bare.endsWith('.arpa');
+}
+
+/** Reads an address as people type it: `example.com/a` is https, and `localhost:3000` is http. */
+export function readAddress(typed: string): URL | undefined {
+  const text = typed.trim();
+  const hostAndPort =
+    /^[^/:]+:\d+(?:[/?#]|$)/.test(text) && !/^(?:javascript|data|file|blob|about|chrome):/i.test(text);
+  if (!hostAndPort && URL.canParse(text)) return new URL(text);
+  if (/^[a-z][a-z\d+.-]*:\/\/|^[/\\]/i.test(text)) return undefined;
+  const url = parseUrl(`http://${text}`);
+  if (!url) return undefined;
+  const host = hostOf(url);
+  const local = /(?:^|\.)localhost$|^[\d.]+$|^\[/.test(host) && !isPublicHost(host);
+  return local ? url : new URL(`https://${text}`);
+}

@@ -1,0 +1,39 @@
+import * as z from 'zod';
+import { profileSchema, standingSchema } from '../../protocol/schemas.ts';
+import { isSitePattern } from './sites.ts';
+
+export const configSchema = z.strictObject({
+  version: z.literal(1),
+  policyProfile: profileSchema.default('balanced'),
+  paused: z.boolean().default(false),
+  sites: z
+    .record(z.string().refine(isSitePattern), standingSchema)
+    .refine((sites) => [undefined, 'read'].includes(sites['*']), '* can only be at level read')
+    .default({}),
+  browser: z.strictObject({ path: z.string().optional(), headless: z.boolean().default(false) }).prefault({}),
+  approvals: z
+    .strictObject({
+      /** MCP clients give up on a call at 60 s. */
+      waitSeconds: z.number().min(0).max(55).default(45),
+      expirySeconds: z.number().min(1).max(3600).default(300),
+    })
+    .prefault({}),
+});
+export type Config = z.infer<typeof configSchema>;
+
+export const defaultConfig = (): Config => configSchema.parse({ version: 1 });
+
+/** The config as dotted keys and their values. */
+export function flatten(value: unknown, prefix = ''): [string, unknown][] {
+  if (!(value instanceof Object) || Array.isArray(value)) return value === undefined ? [] : [[prefix, value]];
+  return Object.entries(value).flatMap(([key, inner]) => flatten(inner, prefix ? `${prefix}.${key}` : key));
+}
+
+/** One line for each key that differs. */
+export function differences(before: Config, after: Config): string[] {
+  const [old, next] = [new Map(flatten(before)), new Map(flatten(after))];
+  const show = (value: unknown): string => JSON.stringify(value) ?? 'not set';
+  return [...new Set([...old.keys(), ...next.keys()])]
+    .filter((key) => show(old.get(key)) !== show(next.get(key)))
+    .map((key) => `${key}: ${show(old.get(key))} → ${show(next.get(key))}`);
+}

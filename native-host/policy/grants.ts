@@ -1,0 +1,20 @@
+import type { Level } from '../../protocol/schemas.ts';
+import type { Config } from './config.ts';
+import { withSite } from './sites.ts';
+
+/** A standing permission that the owner can give in answer to a request. */
+export type Grant = { kind: 'site'; site: string; level: Level };
+
+export function describeGrant(grant: Grant): string {
+  switch (grant.kind) {
+    case 'site':
+      return `Allow ${grant.site} at level ${grant.level}`;
+  }
+}
+
+export function withGrant(config: Config, grant: Grant): Config {
+  switch (grant.kind) {
+    case 'site':
+      return { ...config, sites: withSite(config.sites, grant.site, grant.level) };
+  }
+}

@@ -1,0 +1,20 @@
+import type { Logger } from 'pino';
+import type { Approvals } from './approvals/approvals.ts';
+import type { AuditLog } from './audit/log.ts';
+import type { Browser } from './browser/browser.ts';
+import type { LiveConfig } from './config/live.ts';
+import type { Home } from './home.ts';
+import type { Judge } from './judge.ts';
+import type { Sessions } from './sessions.ts';
+
+/** The long-lived parts of the host. They are wired together in host.ts. */
+export interface Services {
+  home: Home;
+  log: Logger;
+  config: LiveConfig;
+  audit: AuditLog;
+  sessions: Sessions;
+  approvals: Approvals;
+  judge: Judge;
+  browser: Browser;
+}

@@ -1,0 +1,73 @@
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import type { SessionOptions } from '../protocol/agent.ts';
+import { Emitter } from '../protocol/async.ts';
+import { Failure } from '../protocol/errors.ts';
+import { clip, visibleLine } from '../protocol/text.ts';
+import { Pager } from './output/pager.ts';
+import type { Part } from './output/parts.ts';
+
+const maxNotices = 20;
+
+/** One connected agent. Other modules key their own state on it, and drop that state when `ended` aborts. */
+export class Session {
+  readonly id = randomBytes(4).toString('hex');
+  readonly options: SessionOptions;
+  readonly ended: AbortSignal;
+  readonly pager = new Pager();
+  /** What the client calls itself. */
+  name = 'agent';
+  #notices: Part[][] = [];
+  #dropped = 0;
+
+  constructor(options: SessionOptions, ended: AbortSignal) {
+    this.options = options;
+    this.ended = ended;
+    setMaxListeners(0, ended);
+  }
+
+  get label(): string {
+    return `${this.name} #${this.id}`;
+  }
+
+  /** Something that the agent's next reply should say. */
+  notify(...parts: Part[]): void {
+    if (this.#notices.length < maxNotices) this.#notices.push(parts);
+    else this.#dropped++;
+  }
+
+  takeNotices(): Part[] {
+    const parts = [...this.#notices.flat(), ...(this.#dropped ? [`${this.#dropped} more notices were dropped.`] : [])];
+    this.#notices = [];
+    this.#dropped = 0;
+    return parts;
+  }
+}
+
+export class Sessions {
+  readonly changed = new Emitter();
+  readonly #open = new Map<Session, AbortController>();
+
+  get all(): Session[] {
+    return [...this.#open.keys()];
+  }
+
+  open(options: SessionOptions): Session {
+    const life = new AbortController();
+    const session = new Session(options, life.signal);
+    this.#open.set(session, life);
+    this.changed.emit();
+    return session;
+  }
+
+  rename(session: Session, name: string): void {
+    session.name = clip(visibleLine(name), 60);
+    this.changed.emit();
+  }
+
+  close(session: Session): void {
+    this.#open.get(session)?.abort(new Failure('cancelled', 'The client has left.'));
+    this.#open.delete(session);
+    this.changed.emit();
+  }
+}

@@ -1,0 +1,40 @@
+import * as z from 'zod';
+import { Failure } from '../../protocol/errors.ts';
+import { profileOf } from '../policy/decide.ts';
+import { defineTool } from './tool.ts';
+
+const status = defineTool({
+  name: 'status',
+  description: 'What the owner allows, and your pending approvals.',
+  input: z.object({}),
+  readOnly: true,
+  may: [],
+  effects: () => [],
+  run: (_, { session, config: { current: config }, browser, approvals }) => {
+    const sites = Object.entries(config.sites).map(([site, standing]) => `${site} (${standing})`);
+    const pending = approvals.pending.filter((approval) => approval.session === session);
+    return [
+      `profile: ${profileOf({ config, ...session.options, visiting: [] })}${session.options.readOnly ? ', read-only' : ''}`,
+      `browser: ${browser.state}`,
+      `sites: ${sites.join(', ') || 'none'}`,
+      `pending approvals: ${pending.map(({ view }) => `${view.id} (${view.tool})`).join(', ') || 'none'}`,
+    ];
+  },
+});
+
+const approvalWait = defineTool({
+  name: 'approval_wait',
+  description: "After approval_pending: wait for the owner's answer, and finish the call if it is yes.",
+  input: z.object({ id: z.string() }),
+  readOnly: true,
+  may: [],
+  effects: () => [],
+  run: ({ id }, { approvals, session, signal }) => {
+    const approval = approvals.find(session, id.trim());
+    if (!approval)
+      throw new Failure('approval_expired', 'No such approval is waiting: it is unknown, used or expired.');
+    return approval.resume(signal);
+  },
+});
+
+export const generalTools = [status, approvalWait];

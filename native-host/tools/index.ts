@@ -1,0 +1,13 @@
+import { generalTools } from './general.ts';
+import { inputTools } from './page-input.ts';
+import { navigationTools } from './page-navigation.ts';
+import { readingTools } from './page-reading.ts';
+import type { Tool } from './tool.ts';
+
+export const tools: Tool[] = [
+  // One family a line.
+  ...generalTools,
+  ...navigationTools,
+  ...readingTools,
+  ...inputTools,
+];

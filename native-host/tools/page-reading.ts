@@ -1,0 +1,51 @@
+import * as z from 'zod';
+import { Failure } from '../../protocol/errors.ts';
+import { webOrigin } from '../../protocol/text.ts';
+import { lookAtPage, reads, report, target } from './page.ts';
+import { cursor, defineTool } from './tool.ts';
+
+const snapshot = defineTool({
+  name: 'browser_snapshot',
+  description: 'The page as text, with a ref on each control. Pass a ref as "target" to other tools.',
+  input: z.object({ target: target.optional(), cursor }),
+  readOnly: true,
+  may: ['read'],
+  look: (_, context) => lookAtPage(context),
+  effects: (_, page) => reads(page),
+  run: async ({ target }, { signal }, { tab }) => report(await tab.drive('snapshot', { ref: target }, signal)),
+});
+
+const waitFor = defineTool({
+  name: 'browser_wait_for',
+  description: 'Wait until text appears or is gone. "time" is the limit in seconds, or alone a plain wait.',
+  input: z
+    .object({
+      text: z.string().min(1).optional(),
+      textGone: z.string().min(1).optional(),
+      time: z.number().min(0).max(55).optional(),
+    })
+    .refine((args) => Object.keys(args).length > 0, 'give text, textGone or time'),
+  readOnly: true,
+  may: ['read'],
+  look: (_, context) => lookAtPage(context),
+  effects: (_, page) => reads(page),
+  run: async ({ text, textGone, time = 10 }, { signal }, { tab }) =>
+    report(await tab.drive('waitFor', { text, textGone, ms: time * 1000 }, signal)),
+});
+
+const screenshot = defineTool({
+  name: 'browser_take_screenshot',
+  description: 'A picture of the page. To act, use browser_snapshot.',
+  input: z.object({ type: z.enum(['png', 'jpeg']).optional() }),
+  readOnly: true,
+  may: ['read'],
+  look: (_, context) => lookAtPage(context),
+  effects: (_, page) => reads(page),
+  run: async ({ type: format = 'png' }, { signal }, page) => {
+    const { data, url } = await page.tab.drive('screenshot', { format }, signal);
+    if (url.source !== webOrigin(page.url)) throw new Failure('changed', 'The tab moved to another site. Try again.');
+    return ['The picture is untrusted content of this page:', url, { data, mimeType: `image/${format}` }];
+  },
+});
+
+export const readingTools = [snapshot, waitFor, screenshot];

@@ -1,0 +1,88 @@
+import {
+  agentContract,
+  agentHostContract,
+  type Reply,
+  type SessionOptions,
+  type ToolListing,
+} from '../../protocol/agent.ts';
+import { Emitter } from '../../protocol/async.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { Peer } from '../../protocol/rpc.ts';
+import type { Home } from '../home.ts';
+import { renderFailure } from '../output/reply.ts';
+import { reachHost } from './reach-host.ts';
+import { socketPeer } from './socket-peer.ts';
+
+export interface AgentOptions extends SessionOptions {
+  name: string;
+  headless?: boolean | undefined;
+}
+
+interface Link {
+  peer: Peer<typeof agentHostContract, typeof agentContract>;
+  end(): void;
+}
+
+/** An agent's end of the socket. It connects on first use, and again after the host has gone. */
+export class AgentClient {
+  readonly toolsChanged = new Emitter();
+  readonly #home: Home;
+  readonly #options: AgentOptions;
+  #link: Promise<Link> | undefined;
+
+  constructor(home: Home, options: AgentOptions) {
+    this.#home = home;
+    this.#options = options;
+  }
+
+  async listTools(): Promise<ToolListing[]> {
+    return (await this.connect()).peer.call('listTools', {});
+  }
+
+  async callTool(name: string, args: unknown, signal?: AbortSignal): Promise<Reply> {
+    try {
+      return await (await this.connect()).peer.call('callTool', { name, args }, signal);
+    } catch (error) {
+      return renderFailure(Failure.from(error));
+    }
+  }
+
+  async rename(name: string): Promise<void> {
+    if (name === this.#options.name) return;
+    this.#options.name = name;
+    await (await this.#link?.catch(() => undefined))?.peer.call('hello', this.#options);
+  }
+
+  async close(): Promise<void> {
+    (await this.#link?.catch(() => undefined))?.end();
+  }
+
+  connect(): Promise<Link> {
+    this.#link ??= this.#open().catch((error: unknown) => {
+      this.#link = undefined;
+      throw error;
+    });
+    return this.#link;
+  }
+
+  async #open(triesLeft = 2): Promise<Link> {
+    const socket = await reachHost(this.#home, 'agent.sock', this.#options);
+    const peer = socketPeer(socket, {
+      theirs: agentHostContract,
+      ours: agentContract,
+      handlers: { toolsChanged: () => this.toolsChanged.emit() },
+    });
+    try {
+      await peer.call('hello', this.#options);
+    } catch (error) {
+      socket.destroy();
+      // That host was on its way out.
+      if (peer.closed.aborted && triesLeft > 0) return this.#open(triesLeft - 1);
+      throw error;
+    }
+    peer.closed.addEventListener('abort', () => {
+      this.#link = undefined;
+    });
+    return { peer, end: () => socket.destroy() };
+  }
+}

@@ -1,0 +1,52 @@
+import { once } from 'node:events';
+import { chmodSync, rmSync } from 'node:fs';
+import { createServer, type Server, type Socket } from 'node:net';
+import { lock } from 'proper-lockfile';
+import type { Home } from '../home.ts';
+import { dial, type SocketName } from './address.ts';
+
+export type Sockets = Record<SocketName, Server>;
+
+/**
+ * Binds the host's sockets, or returns undefined if another host has them. The process moves into the socket folder,
+ * so that the names stay short whatever the data home's path.
+ */
+export async function claimSockets(home: Home): Promise<Sockets | undefined> {
+  process.chdir(home.run);
+  const release = await lock('host', {
+    realpath: false,
+    stale: 5000,
+    retries: { retries: 400, minTimeout: 10, maxTimeout: 25 },
+  });
+  try {
+    const running = await dial(home.run, 'agent.sock');
+    running?.destroy();
+    if (running) return undefined;
+    return {
+      'relay.sock': await listen('relay.sock'),
+      'owner.sock': await listen('owner.sock'),
+      'agent.sock': await listen('agent.sock'),
+    };
+  } finally {
+    await release();
+  }
+}
+
+async function listen(name: SocketName): Promise<Server> {
+  rmSync(name, { force: true });
+  const server = createServer();
+  // A client can connect before the host is wired up. It waits here for `accept`.
+  const early: Socket[] = [];
+  const hold = (socket: Socket): number => early.push(socket.on('error', () => socket.destroy()));
+  server.on('connection', hold).once('accepting', () => {
+    server.off('connection', hold);
+    for (const socket of early) server.emit('connection', socket);
+  });
+  await once(server.listen(name), 'listening');
+  chmodSync(name, 0o600);
+  return server;
+}
+
+export function accept(server: Server, serve: (socket: Socket) => void): void {
+  server.on('connection', serve).emit('accepting');
+}

@@ -1,0 +1,41 @@
+import type { Socket } from 'node:net';
+import { agentContract, agentHostContract } from '../../protocol/agent.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { Gate } from '../gate.ts';
+import type { Services } from '../services.ts';
+import type { Session } from '../sessions.ts';
+import { socketPeer } from './socket-peer.ts';
+
+export function serveAgent(socket: Socket, gate: Gate, { sessions, config }: Services): void {
+  let session: Session | undefined;
+  let listed: string | undefined;
+  const current = (): Session => {
+    if (!session) throw new Failure('invalid_input', 'Say hello first.');
+    return session;
+  };
+  const names = (): string => String(gate.list(current()).map(({ name }) => name));
+
+  const peer = socketPeer(socket, {
+    theirs: agentContract,
+    ours: agentHostContract,
+    handlers: {
+      // A later hello changes the name alone, so that a client cannot lift its own limits.
+      hello: ({ name, ...options }) => {
+        session ??= sessions.open(options);
+        sessions.rename(session, name);
+      },
+      listTools: () => {
+        listed = names();
+        return gate.list(current());
+      },
+      callTool: ({ name, args }, signal) => gate.call(current(), name, args, signal),
+    },
+  });
+  const stopWatching = config.changed.on(() => {
+    if (listed !== undefined && listed !== names()) peer.tell('toolsChanged', {});
+  });
+  socket.once('close', () => {
+    stopWatching();
+    if (session) sessions.close(session);
+  });
+}

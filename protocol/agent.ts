@@ -1,0 +1,42 @@
+// The agent's socket. It has no way to approve, grant or configure anything.
+import * as z from 'zod';
+import { noParams, nothing, profileSchema } from './schemas.ts';
+
+export const toolSetSchema = z.enum(['devtools']);
+
+export const sessionOptionsSchema = z.object({
+  /** Lowers the owner's profile for this client. A higher one changes nothing. */
+  policy: profileSchema.optional(),
+  readOnly: z.boolean().optional(),
+  tools: z.array(toolSetSchema).optional(),
+});
+export type SessionOptions = z.infer<typeof sessionOptionsSchema>;
+
+export const toolListingSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  inputSchema: z.looseObject({ type: z.literal('object') }),
+  annotations: z.object({ readOnlyHint: z.boolean(), destructiveHint: z.boolean() }),
+});
+export type ToolListing = z.infer<typeof toolListingSchema>;
+
+export const replySchema = z.object({
+  content: z.array(
+    z.discriminatedUnion('type', [
+      z.object({ type: z.literal('text'), text: z.string() }),
+      z.object({ type: z.literal('image'), data: z.string(), mimeType: z.string() }),
+    ]),
+  ),
+  isError: z.boolean().optional(),
+});
+export type Reply = z.infer<typeof replySchema>;
+
+export const agentHostContract = {
+  hello: { params: sessionOptionsSchema.extend({ name: z.string() }), result: nothing },
+  listTools: { params: noParams, result: z.array(toolListingSchema) },
+  callTool: { params: z.object({ name: z.string(), args: z.unknown().optional() }), result: replySchema },
+};
+
+export const agentContract = {
+  toolsChanged: { params: noParams, result: nothing },
+};

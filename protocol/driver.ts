@@ -1,0 +1,72 @@
+// What the host asks of a tab. No result holds a plain string that a page could have written.
+import * as z from 'zod';
+import { tabIdSchema, untrustedSchema } from './schemas.ts';
+
+export const refSchema = z.string().regex(/^[A-Za-z0-9]{1,32}$/, 'expected a ref from a snapshot, such as e4');
+
+export const elementSchema = z.object({
+  /** `role "name"`. Its source is the origin of the element's frame. */
+  label: untrustedSchema,
+  /** Where activating it leads, for a plain link to another http(s) document or a place in this one. */
+  link: untrustedSchema.optional(),
+  /** A field for a password or card number. */
+  secret: z.boolean(),
+});
+export type ElementInfo = z.infer<typeof elementSchema>;
+
+export const dialogSchema = z.object({
+  type: z.enum(['alert', 'confirm', 'prompt', 'beforeunload']),
+  message: untrustedSchema,
+});
+export type Dialog = z.infer<typeof dialogSchema>;
+
+/** What a tab shows after a call. */
+export const outcomeSchema = z.object({
+  /** `start` is the top of a new page; `changes` is the difference from what the agent last saw. */
+  shows: z.enum(['page', 'start', 'changes']),
+  content: z.array(untrustedSchema),
+  httpStatus: z.int().optional(),
+  stillLoading: z.boolean().optional(),
+  dialog: dialogSchema.optional(),
+  /** Fields whose value, read back, is not what was typed. */
+  differs: z.array(untrustedSchema).optional(),
+});
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+const inTab = z.object({ tab: tabIdSchema });
+const onElement = inTab.extend({ ref: refSchema });
+
+export const driverContract = {
+  /** The facts that policy needs before a call: the tab's address, and the named or the focused elements. */
+  inspect: {
+    params: inTab.extend({ refs: z.array(refSchema), focused: z.boolean().optional() }),
+    result: z.object({ url: untrustedSchema, elements: z.array(elementSchema) }),
+  },
+  previousUrl: { params: inTab, result: untrustedSchema },
+  navigate: { params: inTab.extend({ url: z.string() }), result: outcomeSchema },
+  back: { params: inTab, result: outcomeSchema },
+  snapshot: { params: inTab.extend({ ref: refSchema.optional() }), result: outcomeSchema },
+  click: {
+    params: onElement.extend({ count: z.int(), button: z.enum(['left', 'right', 'middle']) }),
+    result: outcomeSchema,
+  },
+  fill: {
+    params: inTab.extend({ fields: z.array(z.object({ ref: refSchema, value: z.string() })), submit: z.boolean() }),
+    result: outcomeSchema,
+  },
+  select: { params: onElement.extend({ values: z.array(z.string()) }), result: outcomeSchema },
+  /** `origin` is where the focus was when the key was judged. */
+  press: { params: inTab.extend({ key: z.string(), origin: z.string() }), result: outcomeSchema },
+  answerDialog: { params: inTab.extend({ accept: z.boolean(), text: z.string().optional() }), result: outcomeSchema },
+  waitFor: {
+    params: inTab.extend({ text: z.string().optional(), textGone: z.string().optional(), ms: z.number() }),
+    result: outcomeSchema,
+  },
+  screenshot: {
+    params: inTab.extend({ format: z.enum(['png', 'jpeg']) }),
+    result: z.object({ data: z.string().regex(/^[A-Za-z0-9+/=]*$/), url: untrustedSchema }),
+  },
+  /** Makes the tab the front one of its window, without raising the window. */
+  show: { params: inTab, result: z.void() },
+};
+export type DriverContract = typeof driverContract;

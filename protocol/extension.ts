@@ -1,0 +1,19 @@
+// Native messaging between the host and the extension's worker.
+import * as z from 'zod';
+import { driverContract } from './driver.ts';
+import { ownerContract, ownerHostContract } from './owner.ts';
+import { noParams, nothing, tabIdSchema } from './schemas.ts';
+
+export const extensionContract = {
+  ...driverContract,
+  ...ownerContract,
+  /** The tab that a tab was opened from, for those that DevTools reports without an opener. */
+  openerOf: { params: z.object({ tab: tabIdSchema }), result: tabIdSchema.nullable() },
+  openPopup: { params: noParams, result: nothing },
+};
+
+export const extensionHostContract = {
+  ...ownerHostContract,
+  /** Ref prefixes that no document has had before. */
+  reservePrefixes: { params: noParams, result: z.array(z.string()) },
+};

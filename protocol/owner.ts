@@ -1,0 +1,63 @@
+// What the owner sees and can do, in the popup and at the console.
+import * as z from 'zod';
+import { noParams, nothing, profileSchema, riskSchema, standingSchema } from './schemas.ts';
+
+/** One effect of a call. Only `what` is Chaperone's own wording. */
+export const shownEffectSchema = z.object({
+  what: z.string(),
+  where: z.string(),
+  detail: z.string().optional(),
+  format: z.enum(['text', 'code', 'diff']).optional(),
+});
+export type ShownEffect = z.infer<typeof shownEffectSchema>;
+
+export const approvalViewSchema = z.object({
+  id: z.string(),
+  client: z.string(),
+  tool: z.string(),
+  risk: riskSchema,
+  effects: z.array(shownEffectSchema),
+  reasons: z.array(z.string()),
+  /** Labels of the standing grants that would cover this request. An answer names one by its index. */
+  offers: z.array(z.string()),
+  expiresAt: z.number(),
+});
+export type ApprovalView = z.infer<typeof approvalViewSchema>;
+
+export const ownerStateSchema = z.object({
+  pid: z.int(),
+  browser: z.enum(['stopped', 'headless', 'visible']),
+  paused: z.boolean(),
+  profile: profileSchema.optional(),
+  configProblem: z.string().optional(),
+  agents: z.array(z.object({ id: z.string(), name: z.string() })),
+  approvals: z.array(approvalViewSchema),
+  sites: z.record(z.string(), standingSchema),
+  /** Changes to the stored config that would allow more, and wait for the owner. */
+  widening: z.object({ id: z.string(), changes: z.array(z.string()) }).optional(),
+});
+export type OwnerState = z.infer<typeof ownerStateSchema>;
+
+export const answerSchema = z.object({ id: z.string(), choice: z.union([z.enum(['once', 'deny']), z.int().min(0)]) });
+export type Answer = z.infer<typeof answerSchema>;
+
+export const ownerHostContract = {
+  state: { params: noParams, result: ownerStateSchema },
+  answer: { params: answerSchema, result: nothing },
+  setPaused: { params: z.object({ paused: z.boolean() }), result: nothing },
+  setSite: { params: z.object({ site: z.string(), standing: standingSchema.nullable() }), result: nothing },
+  settleWidening: { params: z.object({ id: z.string(), accept: z.boolean() }), result: nothing },
+  /** Whether somebody at this end can answer. */
+  attend: { params: z.object({ present: z.boolean() }), result: nothing },
+};
+
+/** The owner's socket adds what only commands need. */
+export const consoleHostContract = {
+  ...ownerHostContract,
+  openBrowser: { params: noParams, result: nothing },
+  stop: { params: noParams, result: nothing },
+};
+
+export const ownerContract = {
+  stateChanged: { params: ownerStateSchema, result: nothing },
+};

@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { errorCodes, type WireFailure } from './errors.ts';
+import type { Untrusted } from './untrusted.ts';
+
+export const untrustedSchema: z.ZodType<Untrusted> = z.object({
+  untrusted: z.literal(true),
+  source: z.string(),
+  text: z.string(),
+});
+
+export const failureSchema: z.ZodType<WireFailure> = z.object({
+  code: z.enum(errorCodes),
+  message: z.string(),
+  details: z.array(untrustedSchema),
+});
+
+export const nothing = z.void();
+export const noParams = z.object({});
+
+export const riskSchema = z.enum(['low', 'moderate', 'high', 'critical']);
+export type Risk = z.infer<typeof riskSchema>;
+
+/** Strictest first. */
+export const profileSchema = z.enum(['safe', 'balanced', 'trusted']);
+export type Profile = z.infer<typeof profileSchema>;
+
+export const levelSchema = z.enum(['read', 'review', 'act']);
+export type Level = z.infer<typeof levelSchema>;
+
+/** Strictest first. */
+export const standingSchema = z.enum(['deny', ...levelSchema.options]);
+export type Standing = z.infer<typeof standingSchema>;
+
+/** A tab's DevTools target id. */
+export const tabIdSchema = z.string().regex(/^[\w-]{1,64}$/);

@@ -1,0 +1,84 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { shownUrl } from '../../native-host/policy/browser.ts';
+import { defaultConfig } from '../../native-host/policy/config.ts';
+import { decide } from '../../native-host/policy/decide.ts';
+import { narrow } from '../../native-host/policy/narrow.ts';
+import { sitePattern, standingOf } from '../../native-host/policy/sites.ts';
+
+test.each([
+  ['Example.com', 'https://example.com'],
+  [' example.com/ ', 'https://example.com'],
+  ['HTTPS://example.com.:443/a?b#c', 'https://example.com'],
+  ['localhost:3000', 'http://localhost:3000'],
+  ['0x7f.1:8080', 'http://127.0.0.1:8080'],
+  ['*.Example.com', '*.example.com'],
+  ['bücher.de', 'https://xn--bcher-kva.de'],
+])('%s is the grant %s', (typed, pattern) => expect(sitePattern(typed)).toBe(pattern));
+
+test.each(['', '*.com', '*.co.uk', '*.github.io', '*.localhost', 'file:///etc', 'a b', 'http://a.com@b.com', 'a*.com'])(
+  '%j is no grant',
+  (typed) => expect(() => sitePattern(typed)).toThrow(),
+);
+
+const sites = {
+  'https://example.com': 'act',
+  '*.example.org': 'review',
+  'https://bad.example.org': 'deny',
+  '*': 'read',
+};
+
+test.each([
+  ['https://www.example.com./', 'act'],
+  ['https://example.com@example.net/', 'read'],
+  ['https://example.com.example.net/', 'read'],
+  ['https://exаmple.com/', 'read'],
+  ['http://example.com/', 'read'],
+  ['https://a.b.example.org/', 'review'],
+  ['http://bad.example.org:8080/', 'deny'],
+  ...[
+    '0x7f.1',
+    'localhost',
+    'a.localhost',
+    '10.0.0.1',
+    '169.254.169.254',
+    '[::1]',
+    '[::ffff:7f00:1]',
+    'printer',
+    'nas.local',
+  ].map((host) => [`http://${host}/`, undefined]),
+])('%s stands at %s', (url, standing) => expect(standingOf(sites, new URL(url))).toBe(standing));
+
+test('a lookalike is shown as punycode, without its user name', () => {
+  expect(shownUrl('https://example.com@exаmple.com/')).toBe('https://xn--exmple-4nf.com/');
+});
+
+test.each([
+  ['safe', 'deny'],
+  ['balanced', 'ask'],
+  ['trusted', 'allow'],
+])('under %s, an unlisted site is: %s', (policyProfile, decision) => {
+  const situation = { config: { ...defaultConfig(), policyProfile }, visiting: [] };
+  expect(decide([{ kind: 'navigate', url: 'https://example.com/' }], situation).decision).toBe(decision);
+});
+
+test('narrowing never allows more than either list', () => {
+  const patterns = [
+    'https://example.com',
+    'https://www.example.com',
+    'https://a.example.com',
+    '*.example.com',
+    '*.a.example.com',
+  ];
+  const list = fc
+    .tuple(fc.dictionary(fc.constantFrom(...patterns), fc.constantFrom('deny', 'read', 'review', 'act')), fc.boolean())
+    .map(([entries, all]) => ({ ...defaultConfig(), sites: all ? { ...entries, '*': 'read' } : entries }));
+  const rank = ({ sites }, url) => ['deny', undefined, 'read', 'review', 'act'].indexOf(standingOf(sites, url));
+  const urls = ['', 'www.', 'a.', 'b.', 'b.a.'].map((label) => new URL(`https://${label}example.com`));
+  fc.assert(
+    fc.property(list, list, (a, b) =>
+      urls.every((url) => rank(narrow(a, b), url) <= Math.min(rank(a, url), rank(b, url))),
+    ),
+    { seed: 1, numRuns: 1000 },
+  );
+});

@@ -1,0 +1,26 @@
+// Bundles the host's programs. Reading one file in place of hundreds is most of a command's start-up time.
+import { rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+rmSync('dist/chunks', { recursive: true, force: true });
+await build({
+  entryPoints: {
+    cli: 'native-host/cli/main.ts',
+    host: 'native-host/main.ts',
+    relay: 'native-host/relay.ts',
+  },
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  banner: {
+    js: "import{createRequire as __require_from}from'node:module';const require=__require_from(import.meta.url);",
+  },
+  define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
+  logLevel: 'warning',
+});

@@ -1,0 +1,16 @@
+import { defineConfig } from 'wxt';
+import identity from './manifests/extension.json';
+
+export default defineConfig({
+  srcDir: 'extension',
+  outDir: 'dist',
+  outDirTemplate: 'extension',
+  imports: false,
+  manifest: {
+    name: 'Chaperone',
+    key: identity.key,
+    minimum_chrome_version: '127',
+    permissions: ['alarms', 'debugger', 'nativeMessaging', 'tabs', 'webNavigation'],
+    host_permissions: ['http://*/*', 'https://*/*'],
+  },
+});
