@@ -8,6 +8,7 @@ import { Pager } from './output/pager.ts';
 import type { Part } from './output/parts.ts';
 
 const maxNotices = 20;
+const sharedIdleMs = 600_000;
 
 /** One connected agent. Other modules key their own state on it, and drop that state when `ended` aborts. */
 export class Session {
@@ -44,9 +45,22 @@ export class Session {
   }
 }
 
+/** One connection's hold on a session. */
+export interface Membership {
+  session: Session;
+  leave(): void;
+}
+
+interface Shared {
+  session: Session;
+  members: number;
+  idle?: NodeJS.Timeout;
+}
+
 export class Sessions {
   readonly changed = new Emitter();
   readonly #open = new Map<Session, AbortController>();
+  readonly #shared = new Map<string, Shared>();
 
   get all(): Session[] {
     return [...this.#open.keys()];
@@ -58,6 +72,27 @@ export class Sessions {
     this.#open.set(session, life);
     this.changed.emit();
     return session;
+  }
+
+  /**
+   * A `shared` session outlasts its connections, so that one-shot commands keep their tabs and refs. Only clients with
+   * the same options share one: otherwise a client could shed its limits by joining.
+   */
+  join(options: SessionOptions, shared: boolean): Membership {
+    if (!shared) {
+      const session = this.open(options);
+      return { session, leave: () => this.close(session) };
+    }
+    const key = JSON.stringify(options);
+    const known = this.#shared.get(key);
+    const entry: Shared = known && !known.session.ended.aborted ? known : { session: this.open(options), members: 0 };
+    this.#shared.set(key, entry);
+    clearTimeout(entry.idle);
+    entry.members++;
+    const leave = (): void => {
+      if (--entry.members === 0) entry.idle = setTimeout(() => this.close(entry.session), sharedIdleMs);
+    };
+    return { session: entry.session, leave };
   }
 
   rename(session: Session, name: string): void {

@@ -19,12 +19,15 @@ export interface Connection {
 export class AgentTab {
   readonly connection: Connection;
   readonly record: TabRecord;
-  readonly #session: Session;
+  readonly session: Session;
+  /** Aborts when the tab closes or leaves this agent. */
+  readonly released: AbortSignal;
 
   constructor(connection: Connection, session: Session, record: TabRecord) {
     this.connection = connection;
-    this.#session = session;
+    this.session = session;
     this.record = record;
+    this.released = record.tenure.signal;
   }
 
   get url(): string {
@@ -32,7 +35,7 @@ export class AgentTab {
   }
 
   get isCurrent(): boolean {
-    return this.connection.tabs.current(this.#session) === this.record;
+    return this.connection.tabs.current(this.session) === this.record;
   }
 
   drive<M extends keyof DriverContract>(
@@ -40,7 +43,7 @@ export class AgentTab {
     params: Omit<Params<DriverContract, M>, 'tab'>,
     signal: AbortSignal,
   ): Promise<Result<DriverContract, M>> {
-    if (this.record.holder !== this.#session) throw new Failure('denied', 'That tab is no longer yours.');
+    if (this.record.holder !== this.session) throw new Failure('denied', 'That tab is no longer yours.');
     // TypeScript cannot see that this puts back the one key that was omitted.
     const inTab = { ...params, tab: this.record.id } as Params<DriverContract, M>;
     return this.connection.driver.call(method, inTab, signal);
@@ -50,9 +53,7 @@ export class AgentTab {
   async goingTo<T>(url: string | undefined, { approved }: { approved: boolean }, act: () => Promise<T>): Promise<T> {
     if (url === undefined) return act();
     const { blocked } = this.record;
-    const [done] = await Promise.allSettled([
-      approved ? this.connection.visits.during(this.#session, url, act) : act(),
-    ]);
+    const [done] = await Promise.allSettled([approved ? this.connection.visits.during(this.session, url, act) : act()]);
     if (this.record.blocked !== blocked)
       throw new Failure('denied', 'The address led on to a site that is not allowed.');
     if (done.status === 'rejected') throw done.reason;
@@ -61,7 +62,7 @@ export class AgentTab {
 
   async select(signal: AbortSignal): Promise<void> {
     await this.drive('show', {}, signal);
-    this.connection.tabs.select(this.#session, this.record);
+    this.connection.tabs.select(this.session, this.record);
   }
 
   close(): Promise<void> {

@@ -5,10 +5,13 @@ import type { OwnerState } from '../../protocol/owner.ts';
 import type { LiveConfig } from '../config/live.ts';
 import { findBrowser, hasDisplay } from '../install/find-browser.ts';
 import { Session, type Sessions } from '../sessions.ts';
-import { AgentTab } from './agent-tab.ts';
+import { AgentTab, type Connection } from './agent-tab.ts';
 import { type LocalBrowser, type LocalParts, startLocalBrowser } from './local.ts';
+import type { TabRecord } from './tabs.ts';
 
 const maxTabsPerAgent = 50;
+
+type Preparer = (tab: AgentTab) => Promise<void> | void;
 
 interface BrowserParts extends LocalParts {
   config: LiveConfig;
@@ -21,6 +24,8 @@ export class Browser {
   readonly changed = new Emitter();
   readonly #parts: BrowserParts;
   readonly #firstTab = new WeakMap<Session, Promise<unknown>>();
+  readonly #preparers: Preparer[] = [];
+  readonly #prepared = new WeakMap<TabRecord, Promise<unknown>>();
   #local: LocalBrowser | undefined;
 
   constructor(parts: BrowserParts) {
@@ -31,6 +36,11 @@ export class Browser {
   get state(): OwnerState['browser'] {
     if (!this.#local) return 'stopped';
     return this.#local.headless ? 'headless' : 'visible';
+  }
+
+  /** Calls `prepare` for each tab that comes to an agent. A tab that the agent opens waits for it before it loads. */
+  onAgentTab(prepare: Preparer): void {
+    this.#preparers.push(prepare);
   }
 
   acceptRelay(socket: Socket): void {
@@ -65,6 +75,7 @@ export class Browser {
     const opening = local.tabs.open(session);
     this.#firstTab.set(session, opening);
     const record = await opening;
+    await this.#prepared.get(record);
     this.#closeAbandonedTabs();
     return new AgentTab(local, session, record);
   }
@@ -95,6 +106,7 @@ export class Browser {
   async #start(): Promise<LocalBrowser> {
     if (!this.#local) {
       this.#local = startLocalBrowser(findBrowser(this.#parts.config.current), this.#isHeadless(), this.#parts);
+      this.#watch(this.#local);
       void this.#local.exited.then((cause) => {
         this.#parts.log.info(cause.message);
         this.#local = undefined;
@@ -105,6 +117,16 @@ export class Browser {
     const local = this.#local;
     await local.ready;
     return local;
+  }
+
+  #watch(connection: Connection): void {
+    connection.tabs.acquired.on(({ tab, session }) => {
+      const work = Promise.all(this.#preparers.map(async (prepare) => prepare(new AgentTab(connection, session, tab))));
+      this.#prepared.set(
+        tab,
+        work.catch((error: unknown) => this.#parts.log.warn({ err: error }, 'a tab could not be prepared')),
+      );
+    });
   }
 
   #closeAbandonedTabs(): void {

@@ -1,6 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
 import { Emitter } from '../../protocol/async.ts';
 import type { Cdp } from '../../protocol/cdp.ts';
+import { Failure } from '../../protocol/errors.ts';
 import { Session } from '../sessions.ts';
 
 export interface TabRecord {
@@ -8,6 +9,8 @@ export interface TabRecord {
   url: string;
   /** Undefined while it is not known who opened the tab. Such a tab is guarded like an agent's. */
   holder: Session | 'owner' | undefined;
+  /** Aborts, with the cause, when the tab closes or leaves its present holder. */
+  tenure: AbortController;
   /** How many of its navigations the guard has stopped. */
   blocked?: number;
 }
@@ -18,6 +21,8 @@ const isNewTabPage = (url: string): boolean => /^(?:chrome|edge|brave):\/\/new-?
 /** Who holds each tab of one browser. A tab opened by another goes to the holder of that one. */
 export class Tabs {
   readonly changed = new Emitter();
+  /** A tab has come to an agent: opened by it or by one of its pages, or handed over. */
+  readonly acquired = new Emitter<{ tab: TabRecord; session: Session }>();
   readonly #cdp: Cdp;
   readonly #openerOf: (tab: string) => Promise<string | null>;
   readonly #all = new Map<string, TabRecord>();
@@ -31,7 +36,7 @@ export class Tabs {
       'Target.targetInfoChanged',
       ({ targetInfo }) => this.#all.has(targetInfo.targetId) && this.#update(targetInfo),
     );
-    cdp.on('Target.targetDestroyed', ({ targetId }) => this.#all.delete(targetId) && this.changed.emit());
+    cdp.on('Target.targetDestroyed', ({ targetId }) => this.#forget(targetId));
   }
 
   get all(): TabRecord[] {
@@ -59,9 +64,9 @@ export class Tabs {
       newWindow: true,
       background: holder !== 'owner',
     });
-    const tab = this.#all.get(targetId) ?? { id: targetId, url, holder };
-    tab.holder = holder;
+    const tab = this.#all.get(targetId) ?? { id: targetId, url, holder, tenure: new AbortController() };
     this.#all.set(targetId, tab);
+    this.#assign(tab, holder);
     if (holder !== 'owner') this.select(holder, tab);
     this.changed.emit();
     return tab;
@@ -69,8 +74,7 @@ export class Tabs {
 
   async close({ id }: TabRecord): Promise<void> {
     await this.#cdp.send('Target.closeTarget', { targetId: id });
-    this.#all.delete(id);
-    this.changed.emit();
+    this.#forget(id);
   }
 
   /** The tab whose top frame this is. Undefined for an inner frame. */
@@ -81,10 +85,20 @@ export class Tabs {
     return tab;
   }
 
+  #forget(id: string): void {
+    this.#all.get(id)?.tenure.abort(new Failure('no_page', 'The tab has closed.'));
+    if (this.#all.delete(id)) this.changed.emit();
+  }
+
+  #assign(tab: TabRecord, holder: TabRecord['holder']): void {
+    tab.holder = holder;
+    if (holder instanceof Session) this.acquired.emit({ tab, session: holder });
+  }
+
   #update({ targetId: id, type, url, openerId }: Protocol.Target.TargetInfo): void {
     if (type !== 'page') return;
     const known = this.#all.get(id);
-    const tab = known ?? { id, url, holder: isNewTabPage(url) ? 'owner' : undefined };
+    const tab = known ?? { id, url, holder: isNewTabPage(url) ? 'owner' : undefined, tenure: new AbortController() };
     this.#all.set(id, Object.assign(tab, { url }));
     if (!known) this.#inherit(tab, openerId);
     this.changed.emit();
@@ -93,9 +107,10 @@ export class Tabs {
   #inherit(tab: TabRecord, openerId: string | null | undefined): void {
     if (tab.holder || !openerId) return;
     const opener = this.#all.get(openerId);
-    tab.holder = opener?.holder;
-    if (tab.holder instanceof Session) {
-      tab.holder.notify(`The page opened tab ${this.of(tab.holder).indexOf(tab)}. Select it with browser_tabs.`);
+    const holder = opener?.holder;
+    this.#assign(tab, holder);
+    if (holder instanceof Session) {
+      holder.notify(`The page opened tab ${this.of(holder).indexOf(tab)}. Select it with browser_tabs.`);
     }
   }
 }

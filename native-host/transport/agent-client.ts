@@ -15,6 +15,8 @@ import { socketPeer } from './socket-peer.ts';
 
 export interface AgentOptions extends SessionOptions {
   name: string;
+  /** Joins the session that one-shot commands have in common, which outlasts this client. */
+  shared?: boolean | undefined;
   headless?: boolean | undefined;
 }
 

@@ -3,15 +3,15 @@ import { agentContract, agentHostContract } from '../../protocol/agent.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { Gate } from '../gate.ts';
 import type { Services } from '../services.ts';
-import type { Session } from '../sessions.ts';
+import type { Membership, Session } from '../sessions.ts';
 import { socketPeer } from './socket-peer.ts';
 
 export function serveAgent(socket: Socket, gate: Gate, { sessions, config }: Services): void {
-  let session: Session | undefined;
+  let member: Membership | undefined;
   let listed: string | undefined;
   const current = (): Session => {
-    if (!session) throw new Failure('invalid_input', 'Say hello first.');
-    return session;
+    if (!member) throw new Failure('invalid_input', 'Say hello first.');
+    return member.session;
   };
   const names = (): string => String(gate.list(current()).map(({ name }) => name));
 
@@ -20,9 +20,9 @@ export function serveAgent(socket: Socket, gate: Gate, { sessions, config }: Ser
     ours: agentHostContract,
     handlers: {
       // A later hello changes the name alone, so that a client cannot lift its own limits.
-      hello: ({ name, ...options }) => {
-        session ??= sessions.open(options);
-        sessions.rename(session, name);
+      hello: ({ name, shared = false, ...options }) => {
+        member ??= sessions.join(options, shared);
+        sessions.rename(member.session, name);
       },
       listTools: () => {
         listed = names();
@@ -36,6 +36,6 @@ export function serveAgent(socket: Socket, gate: Gate, { sessions, config }: Ser
   });
   socket.once('close', () => {
     stopWatching();
-    if (session) sessions.close(session);
+    member?.leave();
   });
 }
