@@ -1,22 +1,131 @@
+# All the authority that Chaperone has. The tests fail when the build or a real run differs from this file, and
+# `chaperone doctor` and the `*-surface` commands compare it with the live machine.
+# $CHAPERONE_HOME is the data home, $WORKSPACE a folder that the owner added, and * stands for part of one name.
 schema_version: 1
 component: chaperone
 repo: browser-chaperone
-runtime_classes: [cli, browser_control, policy_engine]
-authority_summary: Lets agents drive a dedicated browser profile on the sites that the owner lists.
+runtime_classes: [cli, browser_control, terminal_control, policy_engine]
+authority_summary: >-
+  Lets agents drive a dedicated browser profile on the sites that the owner lists, read and change files in the folders
+  that the owner adds, and run commands there in a sandbox. Anything beyond that is refused or needs the owner's approval.
+
 entrypoints:
   - { type: cli, path: bin/chaperone.js, purpose: The owner's commands and the MCP server on stdio }
   - { type: process, path: dist/host.js, purpose: Decides every call and starts the browser }
   - { type: native_messaging, path: dist/relay.js, purpose: Passes the extension's messages to the host }
+  - { type: extension, path: dist/extension, purpose: Drives pages and shows approvals }
+
+# What may run under the host, by file name; a Node program goes by its script. `children: any` covers all below it.
+processes:
+  - { programs: [host.js], purpose: The host }
+  - { programs: [relay.js, native-host.sh], purpose: The relay that the browser starts }
+  - { programs: ["chrom*", "google-chrome*", "msedge*", "microsoft-edge*", "brave*"], purpose: The dedicated browser }
+  - { programs: [bwrap], children: any, purpose: The sandbox and the commands in it }
+
+# Nothing starts at login or on a schedule.
+launch_services: []
+
 network:
   listeners:
-    - $CHAPERONE_HOME/run/agent.sock
-    - $CHAPERONE_HOME/run/owner.sock
-    - $CHAPERONE_HOME/run/relay.sock
-    - 127.0.0.1, on ports chosen at random, while `chaperone demo` runs
+    - { type: unix, address: $CHAPERONE_HOME/run/agent.sock, purpose: Tool calls from agents }
+    - { type: unix, address: $CHAPERONE_HOME/run/owner.sock, purpose: The owner's commands and console }
+    - { type: unix, address: $CHAPERONE_HOME/run/relay.sock, purpose: The extension's messages }
+    - { type: unix, address: $TMPDIR/*/SingletonSocket, purpose: The browser's own lock on its profile }
+    # A listener with `program` is declared for that program alone.
+    - { type: tcp, address: "127.0.0.1:*", program: chaperone demo, purpose: The demo's embedded sites }
   egress:
-    - The browser's requests to listed sites, and the subresources of their pages
+    - { to: Listed sites, purpose: The pages that agents open }
+    - { to: Any site that such a page embeds, purpose: Subresources }
+  # The owner can list an http:// site. Chaperone itself sends nothing anywhere.
+  plaintext_non_loopback_allowed: true
+
 filesystem:
-  writes: [$CHAPERONE_HOME]
+  reads:
+    - { path: $CHAPERONE_HOME, purpose: Its own state }
+    - { path: $WORKSPACE, purpose: File tools and commands }
+  writes:
+    - { path: $CHAPERONE_HOME, purpose: "Config, logs, checkpoints, sockets and browser profiles" }
+    - { path: $WORKSPACE, purpose: File tools and commands where the owner allows writing }
+    - { path: $TMPDIR/*org.chromium.*, purpose: The browser's lock socket and scratch files }
+
 browser_surfaces:
-  permissions: [alarms, debugger, nativeMessaging, tabs, webNavigation]
-  host_permissions: ["http://*/*", "https://*/*"]
+  permissions:
+    alarms: Reconnects to the host after the worker was stopped
+    debugger: Sends real input and takes screenshots
+    nativeMessaging: Talks to the host
+    tabs: Reads the address of each tab
+    webNavigation: Follows frames and new windows
+  host_permissions:
+    http://*/*: Reads pages; the host decides which
+    https://*/*: Reads pages; the host decides which
+  content_scripts:
+    - { world: ISOLATED, matches: ["http://*/*", "https://*/*"], purpose: Builds snapshots and finds elements }
+  # Any other key, such as externally_connectable or web_accessible_resources, is undeclared authority.
+  other_manifest_keys: [manifest_version, name, description, version, key, minimum_chrome_version, background, action]
+
+credentials:
+  expected_secrets:
+    - Cookies and site storage of the logins that the owner makes in a dedicated profile
+    - A secret for the relay, made for each launch and held in memory
+  secret_locations:
+    - { path: $CHAPERONE_HOME/profile, purpose: The default profile's logins }
+  inherits_ssh_agent: false
+  redaction_required: true
+
+policy:
+  filesystem: No path is reachable outside the owner's workspaces, and never the data home.
+  network: A page opens only on a listed site or with approval, and only over http(s).
+  execution: Commands run in a sandbox without network, in workspaces that allow a terminal. More needs approval.
+  approval: Only the popup or the owner's console can answer. An approval fits one exact request, once, and expires.
+  workspace_scope: None until the owner runs `chaperone workspace add`.
+  # Each tool, with the kinds of effect that the gate lets it have.
+  tools:
+    status: []
+    approval_wait: []
+
+    browser_navigate: [navigate]
+    browser_navigate_back: [navigate]
+    browser_tabs: [navigate]
+
+    browser_snapshot: [read]
+    browser_wait_for: [read]
+    browser_take_screenshot: [read]
+
+    browser_click: [input, navigate, read]
+    browser_type: [input]
+    browser_fill_form: [input]
+    browser_select_option: [input]
+    browser_press_key: [input, paste]
+    browser_handle_dialog: [input, read]
+
+# It has no telemetry and never looks for an update.
+update_channels: []
+
+purge:
+  commands: [chaperone purge --confirm, npm uninstall --global browser-chaperone]
+  removes: [processes, host manifests, temporary files, data home]
+
+prove_clean:
+  checks:
+    - processes
+    - launch items
+    - listeners
+    - host manifests
+    - credential stores
+    - profiles
+    - caches
+    - logs
+    - application support
+    - data home
+
+known_risks:
+  - Another unsandboxed process of the same user, such as an agent's own shell, can change the data home and its seal.
+  - A browser exploit is outside the boundary. As root, the browser runs without its own sandbox.
+  - An agent acts with the owner's logins on every site listed at level act.
+  - The profile's cookies are protected by file modes alone, since the system keyring is not used.
+
+compensating_controls:
+  - Every call passes one gate, and is written to a hash-chained audit log.
+  - The browser has its own profile and a listed environment, and is driven over a pipe with no debugging port.
+  - The config is sealed, and a change made outside Chaperone stops all calls until the owner accepts it.
+  - Text from pages, files and commands is labelled as untrusted, and known kinds of secret are redacted.

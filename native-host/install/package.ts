@@ -11,4 +11,5 @@ export const installed = {
   host: join(packageRoot, 'dist/host.js'),
   relay: join(packageRoot, 'dist/relay.js'),
   extension: join(packageRoot, 'dist/extension'),
+  declaration: join(packageRoot, 'TRUST_SURFACE.yaml'),
 };
