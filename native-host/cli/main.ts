@@ -7,6 +7,7 @@ import { addConfigCommands } from './config.ts';
 import { addHostCommands } from './host.ts';
 import { addInstallCommands } from './install.ts';
 import { addSiteCommands } from './site.ts';
+import { addWorkspaceCommands } from './workspace.ts';
 
 const program = new Command('chaperone')
   .description("A real browser, files and a terminal for AI agents, with the machine's owner in charge.")
@@ -17,6 +18,7 @@ const program = new Command('chaperone')
 addHostCommands(program);
 addInstallCommands(program);
 addSiteCommands(program);
+addWorkspaceCommands(program);
 addConfigCommands(program);
 addAuditCommands(program);
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { profileSchema, standingSchema } from '../../protocol/schemas.ts';
+import { workspacesSchema } from './paths.ts';
 import { isSitePattern } from './sites.ts';
 
 export const configSchema = z.strictObject({
@@ -10,6 +11,7 @@ export const configSchema = z.strictObject({
     .record(z.string().refine(isSitePattern), standingSchema)
     .refine((sites) => [undefined, 'read'].includes(sites['*']), '* can only be at level read')
     .default({}),
+  workspaces: workspacesSchema.default({}),
   browser: z.strictObject({ path: z.string().optional(), headless: z.boolean().default(false) }).prefault({}),
   approvals: z
     .strictObject({

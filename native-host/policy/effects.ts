@@ -1,17 +1,20 @@
 // Every kind of effect that a call can have. Effects are stored in the audit log, so kinds and fields are only added.
 import * as z from 'zod';
 import { browserEffects, browserRules } from './browser.ts';
+import { fileEffects, fileRules } from './files.ts';
 import type { Rule, Rules } from './rule.ts';
 
 export const effectSchema = z.discriminatedUnion('kind', [
   // One family a line.
   ...browserEffects,
+  ...fileEffects,
 ]);
 export type Effect = z.infer<typeof effectSchema>;
 export type EffectKind = Effect['kind'];
 
 const rules: Rules<Effect> = {
   ...browserRules,
+  ...fileRules,
 };
 
 export const ruleFor = (kind: EffectKind): Rule<Effect> => rules[kind];

@@ -1,5 +1,6 @@
 import { profileSchema, type Standing, standingSchema } from '../../protocol/schemas.ts';
 import type { Config } from './config.ts';
+import { narrowWorkspaces } from './paths.ts';
 import { type Sites, standingOf } from './sites.ts';
 
 /** The one that comes first in `order`. */
@@ -31,6 +32,7 @@ export function narrow(current: Config, stored: Config): Config {
     policyProfile: stricter(profileSchema.options, current.policyProfile, stored.policyProfile),
     paused: current.paused || stored.paused,
     sites: narrowSites(current.sites, stored.sites),
+    workspaces: narrowWorkspaces(current.workspaces, stored.workspaces),
     browser: { ...current.browser, headless: stored.browser.headless },
     approvals: {
       ...stored.approvals,

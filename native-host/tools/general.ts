@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Failure } from '../../protocol/errors.ts';
 import { profileOf } from '../policy/decide.ts';
+import { describeWorkspace, listWorkspaces } from '../policy/paths.ts';
 import { defineTool } from './tool.ts';
 
 const status = defineTool({
@@ -17,6 +18,7 @@ const status = defineTool({
       `profile: ${profileOf({ config, ...session.options, visiting: [] })}${session.options.readOnly ? ', read-only' : ''}`,
       `browser: ${browser.state}`,
       `sites: ${sites.join(', ') || 'none'}`,
+      `workspaces: ${listWorkspaces(config.workspaces).map(describeWorkspace).join(', ') || 'none'}`,
       `pending approvals: ${pending.map(({ view }) => `${view.id} (${view.tool})`).join(', ') || 'none'}`,
     ];
   },

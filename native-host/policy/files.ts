@@ -1,0 +1,87 @@
+// The effects of tools on files, and their risks.
+import * as z from 'zod';
+import { isAutoRunPath, isGitPath, isSecretPath, workspaceOf } from './paths.ts';
+import { type Finding, forbidden, type Rules, type Situation } from './rule.ts';
+
+const place = z.object({
+  /** Absolute, with symlinks followed. */
+  path: z.string(),
+  /** The path is Chaperone's own: in the data home or, for a change, in the installation. */
+  reserved: z.boolean().optional(),
+  /** Stands for the file as it was seen, so that an approval does not outlive it. */
+  version: z.string().optional(),
+});
+type Place = z.infer<typeof place>;
+
+export const fileEffects = [
+  /** Names, sizes and dates, or a search that leaves secrets out. */
+  place.extend({ kind: z.literal('fileList') }),
+  /** `secret` is for a file whose name does not show it, such as a second name for a key. */
+  place.extend({ kind: z.literal('fileRead'), secret: z.boolean().optional() }),
+  place.extend({ kind: z.literal('fileWrite'), diff: z.string().optional() }),
+  /** `holds` says what is in a folder that goes with all its contents. */
+  place.extend({ kind: z.literal('fileDelete'), holds: z.string().optional() }),
+] as const;
+export type FileEffect = z.infer<(typeof fileEffects)[number]>;
+
+const high = (rule: string, reason: string): Finding => ({ rule, risk: 'high', reason });
+
+/** Every effect on a file starts here. */
+function assessPlace({ path, reserved }: Place, need: 'read' | 'write', { config }: Situation): Finding {
+  const workspace = workspaceOf(config.workspaces, path);
+  if (!workspace) return forbidden('file.outside', 'This path is outside every workspace.');
+  if (reserved) return forbidden('file.reserved', 'This path belongs to Chaperone itself.');
+  if (need === 'read') return { rule: 'file.read', risk: 'low', reason: 'This path is in a workspace.' };
+  if (!workspace.write) return forbidden('file.read-only', 'This workspace is read-only.');
+  return { rule: 'file.write', risk: 'moderate', reason: 'The owner allows changes in this workspace.' };
+}
+
+function assessChange(effect: Place, situation: Situation): Finding[] {
+  const { path, version } = effect;
+  const findings = [assessPlace(effect, 'write', situation)];
+  if (isGitPath(path)) findings.push(high('file.git', 'Git runs what is in .git, and keeps the history there.'));
+  if (isAutoRunPath(path)) findings.push(high('file.auto-run', 'Other programs run this file by themselves.'));
+  if (version !== undefined && isSecretPath(path)) {
+    findings.push(high('file.secret-change', 'This changes a file that may hold keys or passwords.'));
+  }
+  return findings;
+}
+
+export const fileRules: Rules<FileEffect> = {
+  fileList: {
+    changes: false,
+    assess: (effect, situation) => [assessPlace(effect, 'read', situation)],
+    describe: ({ path }) => ({ what: 'Look through files', where: path }),
+  },
+  fileRead: {
+    changes: false,
+    assess: (effect, situation) => [
+      assessPlace(effect, 'read', situation),
+      ...(effect.secret || isSecretPath(effect.path)
+        ? [high('file.secret', 'This file may hold keys or passwords.')]
+        : []),
+    ],
+    describe: ({ path }) => ({ what: 'Read a file', where: path }),
+  },
+  fileWrite: {
+    changes: true,
+    assess: assessChange,
+    describe: ({ path, version, diff }) => ({
+      what: version === undefined ? 'Create a file' : 'Change a file',
+      where: path,
+      ...(diff ? { detail: diff, format: 'diff' } : {}),
+    }),
+  },
+  fileDelete: {
+    changes: true,
+    assess: (effect, situation) => [
+      ...assessChange(effect, situation),
+      ...(Object.hasOwn(situation.config.workspaces, effect.path)
+        ? [forbidden('file.workspace', 'A workspace itself cannot be moved or deleted.')]
+        : []),
+      ...(effect.holds ? [high('file.recursive', 'This deletes a folder with all that is in it.')] : []),
+    ],
+    describe: ({ path, holds }) =>
+      holds ? { what: 'Delete a folder', where: path, detail: holds } : { what: 'Remove a file', where: path },
+  },
+};

@@ -1,0 +1,90 @@
+// What a path is, going by its name alone. Paths here are absolute and have no symlinks left in them.
+import * as z from 'zod';
+
+export const workspacesSchema = z.record(
+  z.string().regex(/^(?:\/(?!\.\.?(?:\/|$))[^/\0]+)+$/, 'a workspace is an absolute path, with no . or .. or final /'),
+  z.strictObject({ write: z.boolean().default(false), terminal: z.boolean().default(false) }),
+);
+export type Workspaces = z.infer<typeof workspacesSchema>;
+
+export interface Workspace {
+  root: string;
+  write: boolean;
+  terminal: boolean;
+}
+
+/** Whether `path` is `folder` or lies under it. */
+export const isWithin = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
+
+export const listWorkspaces = (workspaces: Workspaces): Workspace[] =>
+  Object.entries(workspaces).map(([root, grants]) => ({ root, ...grants }));
+
+/** Where workspaces are nested, the innermost decides. */
+export const workspaceOf = (workspaces: Workspaces, path: string): Workspace | undefined =>
+  listWorkspaces(workspaces)
+    .filter(({ root }) => isWithin(root, path))
+    .sort((a, b) => b.root.length - a.root.length)[0];
+
+export const describeWorkspace = ({ root, write, terminal }: Workspace): string =>
+  `${root} (${write ? 'read, write' : 'read'}${terminal ? ', terminal' : ''})`;
+
+/** What both allow, spelled as in `stored` wherever that allows no more. */
+export function narrowWorkspaces(current: Workspaces, stored: Workspaces): Workspaces {
+  const narrowed: Workspaces = {};
+  for (const root of Object.keys({ ...current, ...stored })) {
+    const [now, next] = [workspaceOf(current, root), workspaceOf(stored, root)];
+    if (now && next) narrowed[root] = { write: now.write && next.write, terminal: now.terminal && next.terminal };
+  }
+  for (const { root, write, terminal } of listWorkspaces(narrowed)) {
+    const outer = workspaceOf(narrowed, root.slice(0, root.lastIndexOf('/')));
+    if (!stored[root] && outer?.write === write && outer.terminal === terminal) delete narrowed[root];
+  }
+  return narrowed;
+}
+
+/** Tests the end of a path, or with `folders`, any part of it. Letter case is ignored, as some file systems do. */
+function named({ files = [], folders = [] }: { files?: string[]; folders?: string[] }): (path: string) => boolean {
+  const source = (glob: string): string => glob.replaceAll('.', '\\.').replaceAll('*', '[^/]*');
+  const forms = [...files.map((glob) => `${source(glob)}$`), ...folders.map((glob) => `${source(glob)}(?:/|$)`)];
+  const pattern = new RegExp(`(?:^|/)(?:${forms.join('|')})`, 'i');
+  return (path) => pattern.test(path);
+}
+
+const words = (text: string): string[] => text.trim().split(/\s+/);
+
+const looksSecret = named({
+  files: words(`
+    .env .env.* .env-* .env_* .env~ *.env .envrc .dev.vars
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
+    .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials .htpasswd .vault-token .s3cfg .*_history
+    credentials.json .credentials.json credentials.toml client_secret*.json service-account*.json
+    secrets.json secrets.yaml secrets.yml secrets.toml *.tfstate *.tfstate.backup *.tfvars
+    kubeconfig .kube/config .docker/config.json .config/gh/hosts.yml .cargo/credentials .gem/credentials
+  `),
+  folders: words('.ssh .gnupg .aws .azure .password-store .config/gcloud'),
+});
+const looksPublic = named({ files: words('*.example *.sample *.template *.dist *.pub example.env sample.env') });
+
+/** Whether a file by this name usually holds keys or passwords. */
+export const isSecretPath = (path: string): boolean => looksSecret(path) && !looksPublic(path);
+
+export const isGitPath = named({ folders: ['.git'] });
+
+/** Whether editors, shells, agents, git or CI run what is here without being asked to. `.git` is `isGitPath`. */
+export const isAutoRunPath = named({
+  files: words(`
+    .mcp.json mcp.json opencode.json .aider.conf.yml .claude.json .claude/settings*.json *.code-workspace
+    .envrc .mise.toml mise.toml .exrc .nvim.lua .nvimrc .lvimrc .vimrc .dir-locals.el .gdbinit .lldbinit
+    .bashrc .bash_profile .bash_login .bash_logout .profile .zshrc .zshenv .zprofile .zlogin
+    .gitconfig .gitmodules .pre-commit-config.yaml lefthook.yml .lefthook.yml .ripgreprc
+    .npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs .cargo/config .cargo/config.toml .devcontainer.json
+    .gitlab-ci.yml .travis.yml .drone.yml .woodpecker.yml azure-pipelines.yml bitbucket-pipelines.yml Jenkinsfile
+  `),
+  folders: words(`
+    .vscode .idea .zed .cursor .windsurf .gemini .codex .devcontainer
+    .claude/hooks .claude/commands .claude/agents .claude/skills .husky .githooks
+    .github/workflows .github/actions .gitea/workflows .forgejo/workflows .circleci .buildkite .woodpecker
+    .config/autostart .config/systemd .config/fish .config/git
+  `),
+});
