@@ -53,6 +53,7 @@ browser_surfaces:
     alarms: Reconnects to the host after the worker was stopped
     debugger: Sends real input and takes screenshots
     nativeMessaging: Talks to the host
+    notifications: Says that a request waits, without taking the keyboard
     tabs: Reads the address of each tab
     webNavigation: Follows frames and new windows
   host_permissions:

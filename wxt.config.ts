@@ -3,6 +3,7 @@ import identity from './manifests/extension.json';
 
 export default defineConfig({
   srcDir: 'extension',
+  publicDir: 'extension/public',
   outDir: 'dist',
   outDirTemplate: 'extension',
   imports: false,
@@ -10,7 +11,7 @@ export default defineConfig({
     name: 'Chaperone',
     key: identity.key,
     minimum_chrome_version: '127',
-    permissions: ['alarms', 'debugger', 'nativeMessaging', 'tabs', 'webNavigation'],
+    permissions: ['alarms', 'debugger', 'nativeMessaging', 'notifications', 'tabs', 'webNavigation'],
     host_permissions: ['http://*/*', 'https://*/*'],
   },
 });

@@ -1,8 +1,10 @@
 // Wires the long-lived host together.
+
 import { watch } from 'node:fs';
 import type { Logger } from 'pino';
 import { deferred } from '../protocol/async.ts';
 import { Approvals } from './approvals/approvals.ts';
+import { GrantBook } from './approvals/grant-book.ts';
 import { OwnerDesk } from './approvals/owner-desk.ts';
 import { AuditLog } from './audit/log.ts';
 import { Browser } from './browser/browser.ts';
@@ -28,7 +30,8 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
   const audit = new AuditLog(home);
   const sessions = new Sessions();
   const approvals = new Approvals();
-  const judge: Judge = new Judge(config, audit, (session) => browser.visiting(session));
+  const grants = new GrantBook(config);
+  const judge: Judge = new Judge(grants, audit, (session) => browser.visiting(session));
   const browser: Browser = new Browser({
     home,
     log,
@@ -46,6 +49,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     audit,
     sessions,
     approvals,
+    grants,
     judge,
     browser,
   };

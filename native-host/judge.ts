@@ -1,8 +1,8 @@
 import { Failure } from '../protocol/errors.ts';
+import type { GrantBook } from './approvals/grant-book.ts';
 import { conceal } from './audit/conceal.ts';
 import type { AuditLog } from './audit/log.ts';
 import type { Entry } from './audit/record.ts';
-import type { LiveConfig } from './config/live.ts';
 import { decide, type Verdict } from './policy/decide.ts';
 import type { Effect } from './policy/effects.ts';
 import type { Session } from './sessions.ts';
@@ -16,12 +16,12 @@ export function verdictEntry({ decision, rule, risk }: Verdict): Partial<Entry> 
 
 /** Puts the pure policy together with the state of the moment, for the gate and for the guards on the network. */
 export class Judge {
-  readonly #config: LiveConfig;
+  readonly #grants: GrantBook;
   readonly #audit: AuditLog;
   readonly #visiting: (session: Session) => string[];
 
-  constructor(config: LiveConfig, audit: AuditLog, visiting: (session: Session) => string[]) {
-    this.#config = config;
+  constructor(grants: GrantBook, audit: AuditLog, visiting: (session: Session) => string[]) {
+    this.#grants = grants;
     this.#audit = audit;
     this.#visiting = visiting;
   }
@@ -29,7 +29,7 @@ export class Judge {
   /** Without a session, it judges a tab that nobody is known to hold. Throws while the config cannot be used. */
   decide(session: Session | undefined, effects: readonly Effect[]): Verdict {
     const visiting = session ? this.#visiting(session) : [];
-    return decide(effects, { config: this.#config.current, ...session?.options, visiting });
+    return decide(effects, { config: this.#grants.configFor(session), ...session?.options, visiting });
   }
 
   /** Logs a decision on something that a page or a command did by itself. */

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Approvals } from './approvals/approvals.ts';
+import type { GrantBook } from './approvals/grant-book.ts';
 import type { AuditLog } from './audit/log.ts';
 import type { Browser } from './browser/browser.ts';
 import type { LiveConfig } from './config/live.ts';
@@ -15,6 +16,8 @@ export interface Services {
   audit: AuditLog;
   sessions: Sessions;
   approvals: Approvals;
+  /** `grants.configFor(session)` is the config with that agent's passing grants in it. */
+  grants: GrantBook;
   judge: Judge;
   browser: Browser;
 }

@@ -24,13 +24,19 @@ export const approvalViewSchema = z.object({
 });
 export type ApprovalView = z.infer<typeof approvalViewSchema>;
 
+export const grantViewSchema = z.object({ id: z.string(), label: z.string(), lasts: z.string() });
+export type GrantView = z.infer<typeof grantViewSchema>;
+
+const callSchema = z.object({ seq: z.int(), tool: z.string(), where: z.string(), outcome: z.string() });
+
 export const ownerStateSchema = z.object({
   pid: z.int(),
   browser: z.enum(['stopped', 'headless', 'visible']),
   paused: z.boolean(),
   profile: profileSchema.optional(),
   configProblem: z.string().optional(),
-  agents: z.array(z.object({ id: z.string(), name: z.string() })),
+  agents: z.array(z.object({ id: z.string(), name: z.string(), activity: z.array(callSchema) })),
+  grants: z.array(grantViewSchema),
   approvals: z.array(approvalViewSchema),
   sites: z.record(z.string(), standingSchema),
   /** Changes to the stored config that would allow more, and wait for the owner. */
@@ -38,12 +44,20 @@ export const ownerStateSchema = z.object({
 });
 export type OwnerState = z.infer<typeof ownerStateSchema>;
 
-export const answerSchema = z.object({ id: z.string(), choice: z.union([z.enum(['once', 'deny']), z.int().min(0)]) });
+export const durationSchema = z.enum(['connection', 'hour', 'always']);
+export type Duration = z.infer<typeof durationSchema>;
+
+export const answerSchema = z.object({
+  id: z.string(),
+  duration: durationSchema.optional(),
+  choice: z.union([z.enum(['once', 'deny']), z.int().min(0)]),
+});
 export type Answer = z.infer<typeof answerSchema>;
 
 export const ownerHostContract = {
   state: { params: noParams, result: ownerStateSchema },
   answer: { params: answerSchema, result: nothing },
+  revoke: { params: z.object({ id: z.string() }), result: nothing },
   setPaused: { params: z.object({ paused: z.boolean() }), result: nothing },
   setSite: { params: z.object({ site: z.string(), standing: standingSchema.nullable() }), result: nothing },
   settleWidening: { params: z.object({ id: z.string(), accept: z.boolean() }), result: nothing },

@@ -2,6 +2,7 @@ import browser, { type Runtime } from 'webextension-polyfill';
 import { Failure } from '../../protocol/errors.ts';
 import { type OwnerState, ownerContract, ownerHostContract } from '../../protocol/owner.ts';
 import { type Handlers, Peer } from '../../protocol/rpc.ts';
+import { Attention } from './attention.ts';
 import type { HostLink } from './host-link.ts';
 
 type Owner = typeof ownerHostContract;
@@ -10,11 +11,11 @@ type Owner = typeof ownerHostContract;
 const isRealPopup = ({ sender }: Runtime.Port): boolean =>
   sender?.id === browser.runtime.id && sender.tab === undefined && sender.url === browser.runtime.getURL('popup.html');
 
-/** Connects the popup with the host, and keeps the badge. */
+/** Connects the popup with the host. */
 export class PopupBridge {
   readonly #popups = new Set<Peer<typeof ownerContract, Owner>>();
   readonly #host: HostLink;
-  #badge = '';
+  readonly #attention = new Attention();
 
   constructor(host: HostLink) {
     this.#host = host;
@@ -31,10 +32,7 @@ export class PopupBridge {
   }
 
   show(state: OwnerState): void {
-    const waiting = state.approvals.length + (state.widening ? 1 : 0);
-    const text = waiting > 0 ? String(waiting) : state.paused ? 'off' : '';
-    if (text !== this.#badge) void browser.action.setBadgeText({ text });
-    this.#badge = text;
+    this.#attention.show(state);
     for (const popup of this.#popups) popup.tell('stateChanged', state);
   }
 

@@ -2,9 +2,9 @@ import { Emitter } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { Answer, OwnerState, ownerHostContract } from '../../protocol/owner.ts';
 import type { Handlers } from '../../protocol/rpc.ts';
-import { withGrant } from '../policy/grants.ts';
 import { withSite } from '../policy/sites.ts';
 import type { Services } from '../services.ts';
+import { Activity } from './activity.ts';
 
 export type Place = 'popup' | 'console';
 
@@ -19,12 +19,19 @@ export class OwnerDesk {
   readonly #services: Services;
   readonly #updates = new Emitter<OwnerState>();
   readonly #present = new Map<Seat, Place>();
+  readonly #activity = new Activity();
   #queued = false;
 
   constructor(services: Services) {
     this.#services = services;
     const { approvals, browser, config, sessions } = services;
-    for (const source of [approvals, browser, config, sessions]) source.changed.on(() => this.#publish());
+    for (const source of [approvals, browser, config, sessions, services.grants])
+      source.changed.on(() => this.#publish());
+    services.audit.appended.on((entry) => {
+      const session = sessions.all.find(({ label }) => label === entry.client);
+      if (session) this.#activity.note(session, entry);
+      if (this.isAttended('popup')) this.#publish();
+    });
   }
 
   isAttended(place: Place): boolean {
@@ -55,6 +62,7 @@ export class OwnerDesk {
         state: () => this.#state(),
         attend,
         answer: (answer) => this.#answer(answer, place),
+        revoke: logged('owner.revoke', ({ id }) => this.#services.grants.revoke(id)),
         setPaused: logged('owner.pause', ({ paused }) => config.update((now) => ({ ...now, paused }))),
         setSite: logged('owner.site', ({ site, standing }) =>
           config.update((now) => ({ ...now, sites: withSite(now.sites, site, standing) })),
@@ -69,15 +77,15 @@ export class OwnerDesk {
     return seat;
   }
 
-  async #answer({ id, choice }: Answer, by: Place): Promise<void> {
-    const { approvals, audit, config } = this.#services;
+  async #answer({ id, choice, duration = 'always' }: Answer, by: Place): Promise<void> {
+    const { approvals, audit, grants } = this.#services;
     const approval = approvals.pending.find(({ view }) => view.id === id);
     if (!approval) throw new Failure('approval_expired', 'That request is no longer waiting.');
     if (typeof choice === 'number') {
       const grant = approval.offers[choice];
       if (!grant) throw new Failure('invalid_input', 'That request has no such choice.');
-      await config.update((now) => withGrant(now, grant));
-      audit.append({ client: 'owner', tool: 'owner.grant', args: grant, approver: by, outcome: 'ok' });
+      await grants.give(grant, duration, approval.session);
+      audit.append({ client: 'owner', tool: 'owner.grant', args: { ...grant, duration }, approver: by, outcome: 'ok' });
     }
     if (!approval.resolution) approvals.resolve(approval, { state: choice === 'deny' ? 'denied' : 'approved', by });
   }
@@ -91,7 +99,12 @@ export class OwnerDesk {
       paused,
       profile: policyProfile,
       configProblem: config.problem?.message,
-      agents: sessions.all.map(({ id, name }) => ({ id, name })),
+      agents: sessions.all.map((session) => ({
+        id: session.id,
+        name: session.name,
+        activity: this.#activity.of(session),
+      })),
+      grants: this.#services.grants.list(),
       approvals: approvals.pending.map(({ view }) => view),
       sites,
       widening: config.widening,

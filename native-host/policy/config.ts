@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { profileSchema, standingSchema } from '../../protocol/schemas.ts';
+import { grantSchema } from './grants.ts';
 import { workspacesSchema } from './paths.ts';
 import { isSitePattern } from './sites.ts';
 
@@ -12,6 +13,7 @@ export const configSchema = z.strictObject({
     .refine((sites) => [undefined, 'read'].includes(sites['*']), '* can only be at level read')
     .default({}),
   workspaces: workspacesSchema.default({}),
+  timedGrants: z.array(z.strictObject({ id: z.string(), grant: grantSchema, expiresAt: z.number() })).default([]),
   browser: z.strictObject({ path: z.string().optional(), headless: z.boolean().default(false) }).prefault({}),
   approvals: z
     .strictObject({

@@ -1,9 +1,13 @@
-import type { Level } from '../../protocol/schemas.ts';
+import * as z from 'zod';
+import { levelSchema } from '../../protocol/schemas.ts';
 import type { Config } from './config.ts';
 import { withSite } from './sites.ts';
 
 /** A standing permission that the owner can give in answer to a request. */
-export type Grant = { kind: 'site'; site: string; level: Level };
+export const grantSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('site'), site: z.string(), level: levelSchema }),
+]);
+export type Grant = z.infer<typeof grantSchema>;
 
 export function describeGrant(grant: Grant): string {
   switch (grant.kind) {

@@ -33,6 +33,7 @@ export function narrow(current: Config, stored: Config): Config {
     paused: current.paused || stored.paused,
     sites: narrowSites(current.sites, stored.sites),
     workspaces: narrowWorkspaces(current.workspaces, stored.workspaces),
+    timedGrants: current.timedGrants.filter(({ id }) => stored.timedGrants.some((kept) => kept.id === id)),
     browser: { ...current.browser, headless: stored.browser.headless },
     approvals: {
       ...stored.approvals,

@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { Emitter } from '../../protocol/async.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { Duration, GrantView } from '../../protocol/owner.ts';
+import type { LiveConfig } from '../config/live.ts';
+import type { Config } from '../policy/config.ts';
+import { liveTimedGrants, withPassing } from '../policy/granted.ts';
+import { describeGrant, type Grant, withGrant } from '../policy/grants.ts';
+import type { Session } from '../sessions.ts';
+
+const hourMs = 3_600_000;
+
+export function storedGrants(config: Config): GrantView[] {
+  return liveTimedGrants(config, Date.now()).map(({ id, grant, expiresAt }) => ({
+    id,
+    label: describeGrant(grant),
+    lasts: `until ${new Date(expiresAt).toLocaleTimeString([], { timeStyle: 'short' })}`,
+  }));
+}
+
+export function withoutGrant(config: Config, id: string): Config {
+  if (!storedGrants(config).some((grant) => grant.id === id)) throw new Failure('not_found', 'There is no such grant.');
+  return { ...config, timedGrants: config.timedGrants.filter((grant) => grant.id !== id) };
+}
+
+/** Gives, lists and revokes grants. One for a connection lives here; the others are stored, and outlast the host. */
+export class GrantBook {
+  readonly changed = new Emitter();
+  readonly #config: LiveConfig;
+  readonly #ofConnections = new Map<string, { session: Session; grant: Grant }>();
+
+  constructor(config: LiveConfig) {
+    this.#config = config;
+  }
+
+  /** The config in force for one agent. Throws while the stored one cannot be used. */
+  configFor(session: Session | undefined): Config {
+    const config = this.#config.current;
+    const own = [...this.#ofConnections.values()].filter((entry) => entry.session === session);
+    return withPassing(
+      config,
+      [...liveTimedGrants(config, Date.now()), ...own].map(({ grant }) => grant),
+    );
+  }
+
+  async give(grant: Grant, duration: Duration, session: Session): Promise<void> {
+    const id = `g${randomBytes(4).toString('hex')}`;
+    const now = Date.now();
+    if (duration === 'always') return this.#config.update((config) => withGrant(config, grant));
+    if (duration === 'hour') {
+      const timed = { id, grant, expiresAt: now + hourMs };
+      return this.#config.update((config) => ({ ...config, timedGrants: [...liveTimedGrants(config, now), timed] }));
+    }
+    this.#ofConnections.set(id, { session, grant });
+    session.ended.addEventListener('abort', () => this.#ofConnections.delete(id));
+    this.changed.emit();
+  }
+
+  list(): GrantView[] {
+    const passing = [...this.#ofConnections].map(([id, { session, grant }]) => ({
+      id,
+      label: describeGrant(grant),
+      lasts: `while #${session.id} is connected`,
+    }));
+    return [...passing, ...storedGrants(this.#config.lastGood)];
+  }
+
+  async revoke(id: string): Promise<void> {
+    if (this.#ofConnections.delete(id)) this.changed.emit();
+    else await this.#config.update((config) => withoutGrant(config, id));
+  }
+}
