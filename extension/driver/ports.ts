@@ -1,4 +1,5 @@
 // All that the driver needs of a browser. The extension's worker is one provider of it.
+import type { Emitter } from '../../protocol/async.ts';
 import type { Cdp } from '../../protocol/cdp.ts';
 import type { PageRequest } from '../page/contract.ts';
 
@@ -11,6 +12,8 @@ export interface TabPort {
   topFrame: FrameId;
   /** Runs a method of page/ in a frame's isolated world. Rejects if the frame has no document or loses it. */
   callPage(frame: FrameId, request: PageRequest): Promise<unknown>;
+  /** The tokens that page/ announces, each with the frame that it came from. */
+  announced: Emitter<{ token: string; frame: FrameId }>;
   show(): Promise<void>;
   /** Aborts, with the cause, when the tab closes or can no longer be driven. */
   gone: AbortSignal;

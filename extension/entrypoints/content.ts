@@ -10,7 +10,7 @@ export default defineContentScript({
   // Otherwise wxt announces the script to the page.
   noScriptStartedPostMessage: true,
   main() {
-    const serve = createPage();
+    const serve = createPage((token) => void chrome.runtime.sendMessage(token).catch(() => {}));
     // Only the extension's own worker can send these. The polyfill is left out of what runs in every frame.
     chrome.runtime.onMessage.addListener((request: PageRequest, _sender, reply) => {
       void serve(request).then(reply);

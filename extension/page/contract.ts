@@ -10,6 +10,10 @@ export const pageContract = {
   snapshot: { params: element.partial(), result: outcomeSchema },
   start: { params: noParams, result: outcomeSchema },
   changes: { params: noParams, result: outcomeSchema },
+  greetFrame: { params: element.extend({ token: z.string() }), result: z.void() },
+  frameAddress: { params: element, result: untrustedSchema },
+  /** The ref of the frame that has the focus, if one has. */
+  focusedFrame: { params: noParams, result: z.string().nullable() },
   /** Without a ref, the focused element. */
   describe: { params: element.partial(), result: elementSchema },
   /** Waits until a click would reach the element, and then lets no other element have that click. */
@@ -35,6 +39,8 @@ export interface PageRequest<M extends keyof PageContract = keyof PageContract> 
 
 export const pageReplySchema = z.object({
   prefix: z.string(),
+  /** The address of a document that has no origin. */
+  opaqueUrl: z.string().optional(),
   result: z.unknown().optional(),
   error: failureSchema.optional(),
 });

@@ -1,3 +1,4 @@
+// The document as a person sees it: one tree, through shadow roots and slots.
 import { type Untrusted, untrusted } from '../../protocol/untrusted.ts';
 
 /** Flags text as this document's. A blank or srcdoc frame speaks for the origin that it inherits. */
@@ -6,11 +7,78 @@ export const fromPage = (text: string): Untrusted =>
 
 export const squeeze = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
-export const parentOf = (node: Node): Node | null => (node instanceof ShadowRoot ? node.host : node.parentNode);
+const shadowHosts = /^(?:div|span|p|section|article|aside|blockquote|body|footer|header|main|nav|h[1-6])$|-/;
+
+/** Closed roots too, in a world that has `chrome.dom`. A world made over DevTools has none, and sees open roots. */
+export function shadowRootOf(element: Element): ShadowRoot | null {
+  if (!shadowHosts.test(element.localName) || !(element instanceof HTMLElement)) return null;
+  return globalThis.chrome?.dom?.openOrClosedShadowRoot(element) ?? element.shadowRoot;
+}
+
+/** The nodes that are drawn as the element's content. */
+export function childrenOf(element: Element): Node[] {
+  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  if (assigned.length > 0) return assigned;
+  const children: Node[] = [];
+  for (let child = (shadowRootOf(element) ?? element).firstChild; child; child = child.nextSibling)
+    children.push(child);
+  return children;
+}
+
+/** The element that a node is drawn in: its slot, its shadow host or its parent. */
+export function parentOf(node: Node): Element | null {
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  // `assignedSlot` is null where the root is closed.
+  const slots = shadowRootOf(parent)?.querySelectorAll('slot') ?? [];
+  return [...slots].find((slot) => slot.assignedNodes().includes(node)) ?? parent;
+}
+
+/** The element itself, or the nearest one around it, that passes `test`. */
+export function closest(element: Element | null, test: (element: Element) => boolean): Element | null {
+  let at = element;
+  while (at && !test(at)) at = parentOf(at);
+  return at;
+}
 
 export function isWithin(node: Node | null, ancestor: Node): boolean {
   for (let at = node; at; at = parentOf(at)) if (at === ancestor) return true;
   return false;
+}
+
+function innermost(pick: (root: DocumentOrShadowRoot) => Element | null): Element | null {
+  let found = pick(document);
+  while (found) {
+    const root = shadowRootOf(found);
+    const inner = root && pick(root);
+    if (!inner || inner.getRootNode() !== root) break;
+    found = inner;
+  }
+  return found;
+}
+
+export const activeElement = (): Element | null => innermost((root) => root.activeElement);
+
+export const elementAt = (x: number, y: number): Element | null => innermost((root) => root.elementFromPoint(x, y));
+
+type FrameOwner = HTMLIFrameElement | HTMLFrameElement | HTMLObjectElement;
+
+export const isFrame = (element: Element): element is FrameOwner =>
+  element instanceof HTMLIFrameElement ||
+  element instanceof HTMLFrameElement ||
+  (element instanceof HTMLObjectElement && element.contentWindow !== null);
+
+/** Listens ahead of the page. `document.open()` drops every listener, so it is added again for each new root. */
+export function listenFirst<Type extends keyof WindowEventMap>(
+  types: readonly Type[],
+  listener: (event: WindowEventMap[Type]) => void,
+): void {
+  const listen = (): void => {
+    for (const type of types) window.addEventListener(type, listener, true);
+  };
+  listen();
+  new MutationObserver(listen).observe(document, { childList: true });
 }
 
 export const nextFrame = (): Promise<unknown> =>

@@ -7,6 +7,7 @@ import { isSecret, labelOf } from './aria.ts';
 import type { PageContract, PageReply, PageRequest } from './contract.ts';
 import { fromPage } from './dom.ts';
 import { prepareField, readBack, select } from './fields.ts';
+import { answerGreetings, focusedFrame, frameAddress, greetFrame } from './frames.ts';
 import { Refs } from './refs.ts';
 import { Views } from './views.ts';
 import { waitFor } from './wait.ts';
@@ -36,6 +37,9 @@ function createMethods(refs: Refs, aim: Aim): Methods {
       await new Promise((resolve) => setTimeout(resolve));
       return views.changes();
     },
+    greetFrame: ({ ref, token }) => greetFrame(refs.resolve(ref), token),
+    frameAddress: ({ ref }) => frameAddress(refs.resolve(ref)),
+    focusedFrame: () => focusedFrame(refs),
     describe: ({ ref }) => describe(ref ? refs.resolve(ref) : (document.activeElement ?? document.documentElement)),
     aim: ({ ref }) => aim.at(refs.resolve(ref)),
     landed: () => aim.landed(),
@@ -46,8 +50,12 @@ function createMethods(refs: Refs, aim: Aim): Methods {
   };
 }
 
-/** Serves the driver in one document. Call it before the page's scripts run, so that its listeners come first. */
-export function createPage(): (request: PageRequest) => Promise<PageReply> {
+/**
+ * Serves the driver in one document. Call it before the page's scripts run, so that its listeners come first.
+ * What it gives to `announce` must come out of the tab's `TabPort.announced`.
+ */
+export function createPage(announce: (token: string) => void): (request: PageRequest) => Promise<PageReply> {
+  answerGreetings(announce);
   const aim = new Aim();
   let served: { refs: Refs; methods: Methods } | undefined;
   return async <M extends keyof PageContract>({ method, params, prefix }: PageRequest<M>): Promise<PageReply> => {
@@ -55,10 +63,11 @@ export function createPage(): (request: PageRequest) => Promise<PageReply> {
       const refs = new Refs(prefix);
       served = { refs, methods: createMethods(refs, aim) };
     }
+    const about = { prefix: served.refs.prefix, opaqueUrl: fromPage('').source === 'null' ? location.href : undefined };
     try {
-      return { prefix: served.refs.prefix, result: await served.methods[method](params) };
+      return { ...about, result: await served.methods[method](params) };
     } catch (error) {
-      return { prefix: served.refs.prefix, error: Failure.from(error).toWire() };
+      return { ...about, error: Failure.from(error).toWire() };
     }
   };
 }

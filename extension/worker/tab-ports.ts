@@ -1,4 +1,5 @@
 import browser from 'webextension-polyfill';
+import { Emitter } from '../../protocol/async.ts';
 import { Cdp } from '../../protocol/cdp.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { TabPort } from '../driver/ports.ts';
@@ -7,7 +8,7 @@ const closed = (): Failure => new Failure('no_page', 'The tab has closed.');
 
 /** The driver's ports, over `chrome.debugger` and the content script. The host names tabs by DevTools target id. */
 export class TabPorts {
-  readonly #attached = new Map<number, { cdp: Cdp; life: AbortController }>();
+  readonly #attached = new Map<number, { cdp: Cdp; life: AbortController; announced: TabPort['announced'] }>();
   readonly #openers = new Map<number, number>();
 
   constructor() {
@@ -17,6 +18,9 @@ export class TabPorts {
     chrome.debugger.onDetach.addListener(({ tabId = -1 }) => {
       this.#attached.get(tabId)?.life.abort(closed());
       this.#attached.delete(tabId);
+    });
+    chrome.runtime.onMessage.addListener((token: unknown, { tab, frameId: frame }) => {
+      if (typeof token === 'string' && frame) this.#attached.get(tab?.id ?? -1)?.announced.emit({ token, frame });
     });
     browser.webNavigation.onCreatedNavigationTarget.addListener(({ tabId, sourceTabId }) => {
       this.#openers.set(tabId, sourceTabId);
@@ -34,9 +38,11 @@ export class TabPorts {
       chrome.debugger.sendCommand({ tabId, sessionId }, method, { ...params }),
     );
     const life = new AbortController();
-    this.#attached.set(tabId, { cdp, life });
+    const announced: TabPort['announced'] = new Emitter();
+    this.#attached.set(tabId, { cdp, life, announced });
     return {
       cdp,
+      announced,
       topFrame: 0,
       gone: life.signal,
       callPage: (frame, request) => browser.tabs.sendMessage(tabId, request, { frameId: Number(frame) }),
