@@ -6,6 +6,7 @@ import { addAuditCommands } from './audit.ts';
 import { addConfigCommands } from './config.ts';
 import { addHostCommands } from './host.ts';
 import { addInstallCommands } from './install.ts';
+import { addScriptCommands } from './script.ts';
 import { addSiteCommands } from './site.ts';
 import { addWorkspaceCommands } from './workspace.ts';
 
@@ -18,6 +19,7 @@ const program = new Command('chaperone')
 addHostCommands(program);
 addInstallCommands(program);
 addSiteCommands(program);
+addScriptCommands(program);
 addWorkspaceCommands(program);
 addConfigCommands(program);
 addAuditCommands(program);

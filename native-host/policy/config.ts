@@ -12,6 +12,7 @@ export const configSchema = z.strictObject({
     .record(z.string().refine(isSitePattern), standingSchema)
     .refine((sites) => [undefined, 'read'].includes(sites['*']), '* can only be at level read')
     .default({}),
+  scriptOrigins: z.array(z.string().refine((origin) => isSitePattern(origin) && !origin.includes('*'))).default([]),
   workspaces: workspacesSchema.default({}),
   timedGrants: z.array(z.strictObject({ id: z.string(), grant: grantSchema, expiresAt: z.number() })).default([]),
   browser: z.strictObject({ path: z.string().optional(), headless: z.boolean().default(false) }).prefault({}),

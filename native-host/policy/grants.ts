@@ -6,6 +6,7 @@ import { withSite } from './sites.ts';
 /** A standing permission that the owner can give in answer to a request. */
 export const grantSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('site'), site: z.string(), level: levelSchema }),
+  z.object({ kind: z.literal('script'), origin: z.string() }),
 ]);
 export type Grant = z.infer<typeof grantSchema>;
 
@@ -13,6 +14,8 @@ export function describeGrant(grant: Grant): string {
   switch (grant.kind) {
     case 'site':
       return `Allow ${grant.site} at level ${grant.level}`;
+    case 'script':
+      return `Allow page script on ${grant.origin}`;
   }
 }
 
@@ -20,5 +23,7 @@ export function withGrant(config: Config, grant: Grant): Config {
   switch (grant.kind) {
     case 'site':
       return { ...config, sites: withSite(config.sites, grant.site, grant.level) };
+    case 'script':
+      return { ...config, scriptOrigins: [...new Set([...config.scriptOrigins, grant.origin])] };
   }
 }

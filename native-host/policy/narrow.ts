@@ -32,6 +32,7 @@ export function narrow(current: Config, stored: Config): Config {
     policyProfile: stricter(profileSchema.options, current.policyProfile, stored.policyProfile),
     paused: current.paused || stored.paused,
     sites: narrowSites(current.sites, stored.sites),
+    scriptOrigins: current.scriptOrigins.filter((origin) => stored.scriptOrigins.includes(origin)),
     workspaces: narrowWorkspaces(current.workspaces, stored.workspaces),
     timedGrants: current.timedGrants.filter(({ id }) => stored.timedGrants.some((kept) => kept.id === id)),
     browser: { ...current.browser, headless: stored.browser.headless },
