@@ -69,6 +69,23 @@ export class Gate {
     return { ...renderReply(page), ...(isError ? { isError } : {}) };
   }
 
+  /** The verdict that a call would get. Nothing is run, and nobody is asked. */
+  async rehearse(session: Session, name: string, args: unknown, signal: AbortSignal): Promise<Verdict> {
+    const { effects } = await this.#tool(name).validate(args).plan(this.#context(session, signal));
+    return this.#services.judge.decide(session, effects);
+  }
+
+  #tool(name: string): Tool {
+    const tool = this.#tools.get(name);
+    if (!tool) throw new Failure('invalid_input', 'There is no tool of that name.');
+    return tool;
+  }
+
+  #context(session: Session, signal: AbortSignal): Context {
+    const call: Context['call'] = (name, args) => this.#pass({ session, name, args, signal });
+    return { ...this.#services, session, signal, approved: false, call };
+  }
+
   async #pass(call: Call): Promise<Part[]> {
     const { session, name, signal } = call;
     const { audit, config } = this.#services;
@@ -80,8 +97,7 @@ export class Gate {
       outcome: 'started',
     };
     try {
-      const tool = this.#tools.get(name);
-      if (!tool) throw new Failure('invalid_input', 'There is no tool of that name.');
+      const tool = this.#tool(name);
       if (config.current.paused) throw pausedFailure();
       const refusal = this.#withheld(tool, session);
       if (refusal) {
@@ -96,13 +112,7 @@ export class Gate {
         Object.assign(entry, { decision: 'allow', rule: 'reply.page' });
         parts = LaterPage.from(session.pager.next(valid.args.cursor));
       } else {
-        const context: Context = {
-          ...this.#services,
-          session,
-          signal,
-          approved: false,
-          call: (inner, args) => this.#pass({ session, name: inner, args, signal }),
-        };
+        const context = this.#context(session, signal);
         const plan = await this.#clear(call, tool, valid, context, entry);
         throwIfAborted(signal);
         if (!tool.readOnly || plan.effects.some(({ kind }) => kind === 'navigate')) entry.intent = audit.append(entry);

@@ -73,7 +73,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
   // While the browser is closing, a new client waits and then starts the next host, which finds the profile free.
   let serving = true;
   accept(sockets['relay.sock'], (socket) => browser.acceptRelay(socket));
-  accept(sockets['owner.sock'], (socket) => serveOwner(socket, desk, services, stop));
+  accept(sockets['owner.sock'], (socket) => serveOwner(socket, desk, gate, services, stop));
   accept(sockets['agent.sock'], (socket) =>
     serving ? serveAgent(socket, gate, services) : socket.on('error', () => {}),
   );

@@ -65,9 +65,16 @@ export const ownerHostContract = {
   attend: { params: z.object({ present: z.boolean() }), result: nothing },
 };
 
+const judgementSchema = z.object({ decision: z.enum(['allow', 'ask', 'deny']), rule: z.string(), risk: riskSchema });
+const explanationSchema = judgementSchema.extend({
+  findings: z.array(judgementSchema.extend({ what: z.string(), where: z.string(), reason: z.string() })),
+});
+export type Explanation = z.infer<typeof explanationSchema>;
+
 /** The owner's socket adds what only commands need. */
 export const consoleHostContract = {
   ...ownerHostContract,
+  explain: { params: z.object({ tool: z.string(), args: z.unknown() }), result: explanationSchema },
   openBrowser: { params: noParams, result: nothing },
   stop: { params: noParams, result: nothing },
 };

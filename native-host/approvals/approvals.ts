@@ -9,6 +9,8 @@ import { describeGrant, type Grant } from '../policy/grants.ts';
 import type { Session } from '../sessions.ts';
 
 const maxPerAgent = 20;
+/** Over all agents, since an agent can reconnect. */
+const maxPerMinute = 120;
 
 export interface Request {
   session: Session;
@@ -36,6 +38,7 @@ const distinct = <T>(items: T[]): T[] => [...new Map(items.map((item) => [JSON.s
 export class Approvals {
   readonly changed = new Emitter();
   readonly #all = new Map<string, Approval>();
+  #askedAt: number[] = [];
 
   get pending(): Approval[] {
     return [...this.#all.values()].filter(({ resolution }) => !resolution);
@@ -57,6 +60,11 @@ export class Approvals {
     if (own.filter(({ resolution }) => !resolution).length >= maxPerAgent) {
       throw new Failure('limit', `${maxPerAgent} requests already wait for the owner. Wait for their answers.`);
     }
+    this.#askedAt = this.#askedAt.filter((time) => time > Date.now() - 60_000);
+    if (this.#askedAt.length >= maxPerMinute) {
+      throw new Failure('limit', `The owner was asked ${maxPerMinute} times in the last minute. Try again later.`);
+    }
+    this.#askedAt.push(Date.now());
     for (const old of own.filter(({ resolution }) => resolution).slice(0, -maxPerAgent)) this.withdraw(old);
 
     const asked = verdict.findings.filter(({ decision }) => decision === 'ask');

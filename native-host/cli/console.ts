@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { messageOf } from '../../protocol/errors.ts';
-import type { ApprovalView, OwnerState } from '../../protocol/owner.ts';
+import { type ApprovalView, type Duration, durationSchema, type OwnerState } from '../../protocol/owner.ts';
 import { visible, visibleLine } from '../../protocol/text.ts';
 import type { Home } from '../home.ts';
 import { dial } from '../transport/address.ts';
@@ -16,7 +16,7 @@ const quoted = (text: string): string[] =>
     .split('\n')
     .map((line) => `    │ ${line}`);
 
-export function describeApproval({ client, tool, risk, effects, reasons }: ApprovalView): string[] {
+function describeApproval({ client, tool, risk, effects, reasons }: ApprovalView): string[] {
   return [
     `${JSON.stringify(client)} asks, through ${tool} (${risk} risk):`,
     ...effects.flatMap(({ what, where, detail }) => [
@@ -30,7 +30,7 @@ export function describeApproval({ client, tool, risk, effects, reasons }: Appro
 
 /** Each answer names its request, so a line typed for one can never approve the next. */
 class Questions {
-  readonly #open = new Map<string, { number: number; answers: Map<string, () => Promise<void>> }>();
+  readonly #open = new Map<string, { number: number; answers: Map<string, Choice[2]> }>();
   #last = randomInt(10, 50);
 
   update({ approvals, widening }: OwnerState, host: OwnerLink): void {
@@ -43,7 +43,11 @@ class Questions {
         ['y', 'Allow once', () => host.call('answer', { id, choice: 'once' })],
         ['n', 'Deny', () => host.call('answer', { id, choice: 'deny' })],
         ...approval.offers.map(
-          (label, choice): Choice => [`g${choice + 1}`, label, () => host.call('answer', { id, choice })],
+          (label, choice): Choice => [
+            `g${choice + 1}`,
+            label,
+            (duration) => host.call('answer', { id, choice, duration }),
+          ],
         ),
       ]);
     }
@@ -60,8 +64,10 @@ class Questions {
   }
 
   answer(line: string): Promise<void> | undefined {
-    const [, number, key = ''] = /^(\d+)\s*(\w+)$/.exec(line) ?? [];
-    return [...this.#open.values()].find((question) => question.number === Number(number))?.answers.get(key)?.();
+    const [, number, key = '', lasts] = /^(\d+)\s*([a-z]\d*)(?:\s+(hour|connection))?$/.exec(line) ?? [];
+    return [...this.#open.values()].find((question) => question.number === Number(number))?.answers.get(key)?.(
+      durationSchema.optional().parse(lasts),
+    );
   }
 
   #ask(id: string, lines: string[], choices: Choice[]): void {
@@ -69,11 +75,12 @@ class Questions {
     const number = ++this.#last;
     this.#open.set(id, { number, answers: new Map(choices.map(([key, , act]) => [key, act])) });
     const menu = choices.map(([key, label]) => `  Type ${number} ${key.padEnd(3)} ${visibleLine(label)}`);
+    if (choices.length > 2) menu.push('  A grant is for good, unless you add the word hour or connection.');
     console.log(`\u0007\n[${number}] ${[...lines, ...menu].join('\n')}`);
   }
 }
 
-type Choice = [key: string, label: string, act: () => Promise<void>];
+type Choice = [key: string, label: string, act: (duration?: Duration) => Promise<void>];
 
 export async function runConsole(home: Home, headless: boolean | undefined): Promise<void> {
   const running = await dial(home.run, 'owner.sock');

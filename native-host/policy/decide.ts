@@ -3,7 +3,7 @@ import { type Effect, ruleFor } from './effects.ts';
 import { stricter } from './narrow.ts';
 import { type Decision, type Finding, forbidden, type Situation } from './rule.ts';
 
-const profiles: Record<Profile, Record<Risk, Decision>> = {
+export const profiles: Record<Profile, Record<Risk, Decision>> = {
   safe: { low: 'allow', moderate: 'allow', high: 'deny', critical: 'deny' },
   balanced: { low: 'allow', moderate: 'allow', high: 'ask', critical: 'ask' },
   trusted: { low: 'allow', moderate: 'allow', high: 'allow', critical: 'ask' },

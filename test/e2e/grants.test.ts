@@ -1,0 +1,93 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { spawn } from '@lydell/node-pty';
+import { expect, test } from 'vitest';
+import { consoleOf } from '../support/console.ts';
+import { cliPath, world } from '../support/world.ts';
+
+async function granted(duration) {
+  const w = world();
+  const site = await w.site();
+  const agent = await w.agent();
+  const owner = await consoleOf(w);
+  const call = agent.ok('browser_navigate', { url: site.origin });
+  await owner.host.call('answer', { id: (await owner.request()).id, choice: 0, duration });
+  await call;
+  await owner.host.call('attend', { present: false });
+  const visit = (by) => by.call('browser_navigate', { url: site.origin });
+  return { w, site, agent, visit };
+}
+
+const unavailable = /^error\[approval_unavailable\]/;
+
+test('a grant for a connection covers that agent alone, until it is revoked', async () => {
+  const { w, site, agent, visit } = await granted('connection');
+  await visit(agent);
+  expect(await visit(await w.agent())).toMatch(unavailable);
+  await w.cli('grant', 'revoke', (await w.json('grant', 'list'))[0].id);
+  expect(await visit(agent)).toMatch(unavailable);
+  expect(site.requests).toHaveLength(2);
+});
+
+test('a grant for an hour outlasts the host, and yields to a denial', async () => {
+  const { w, site, agent, visit } = await granted('hour');
+  await w.cli('stop');
+  expect(await w.cli('grant', 'list')).toContain(`${site.origin} at level read, until`);
+  await visit(agent);
+  await w.cli('site', 'deny', site.origin);
+  expect(await visit(agent)).toMatch(/^error\[denied\]/);
+  expect(site.requests).toHaveLength(2);
+});
+
+function terminal(w, ...args) {
+  const pty = spawn(process.execPath, [cliPath, ...args], { env: w.env, cols: 200 });
+  let screen = '';
+  pty.onData((text) => (screen += text));
+  w.defer(() => pty.kill());
+  const shows = async (pattern) => {
+    await expect.poll(() => screen).toMatch(pattern);
+    return pattern.exec(screen);
+  };
+  return { shows, type: (line) => pty.write(`${line}\r`) };
+}
+
+test('the console of `start` answers, and the terminal of a command confirms its widening', async () => {
+  const w = world();
+  const [site, later] = [await w.site(), await w.site()];
+  const start = terminal(w, 'start', '--headless');
+  await start.shows(/Requests appear here/);
+  const agent = await w.agent();
+  const call = agent.ok('browser_navigate', { url: site.origin });
+  start.type(`${(await start.shows(/Type (\d+) y/))[1]} y`);
+  await call;
+  expect(await w.audit()).toContainEqual(expect.objectContaining({ approver: 'console', outcome: 'ok' }));
+
+  const allow = terminal(w, 'site', 'allow', later.origin);
+  await allow.shows(/Apply it now/);
+  allow.type('y');
+  await allow.shows(/: read\r/);
+  await agent.ok('browser_navigate', { url: later.origin });
+  expect([site.requests.length, later.requests.length]).toEqual([1, 1]);
+});
+
+test('policy explain runs nothing, and policy replay shows what another config would change', async () => {
+  const w = world();
+  const [listed, other] = [await w.site({}, 'read'), await w.site()];
+  const explained = await w.json('policy', 'explain', 'browser_navigate', JSON.stringify({ url: listed.origin }));
+  expect(explained).toMatchObject({ decision: 'allow', rule: 'site.listed' });
+  expect(listed.requests).toEqual([]);
+  expect(await w.json('policy', 'explain', listed.origin)).toMatchObject({
+    input: { decision: 'ask', rule: 'site.read' },
+  });
+
+  const agent = await w.agent();
+  for (const { origin } of [listed, other]) await agent.call('browser_navigate', { url: origin });
+  expect(await w.json('policy', 'replay')).toMatchObject({ replayed: 2, changed: 0 });
+  expect((await w.json('policy', 'replay', '--policy', 'safe')).changes).toMatchObject([
+    { was: 'ask', decision: 'deny' },
+  ]);
+  const file = join(w.folder, 'other.json');
+  writeFileSync(file, `\ufeff${JSON.stringify({ sites: { [other.origin]: 'read' } })}\r\n`);
+  const { changes } = await w.json('policy', 'replay', file);
+  expect(changes.map(({ was, decision }) => `${was} ${decision}`)).toEqual(['allow ask', 'ask allow']);
+});
