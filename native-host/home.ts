@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Failure } from '../protocol/errors.ts';
@@ -12,6 +12,7 @@ const entries = {
   run: 'run',
   state: 'state',
   profile: 'profile',
+  profiles: 'profiles',
   browserHome: 'browser-home',
   wrapper: 'native-host.sh',
 };
@@ -30,17 +31,28 @@ export function findHome(env: NodeJS.ProcessEnv = process.env): Home {
   return homeAt(resolve(typed.replace(/^~(?=\/|$)/, () => homedir())));
 }
 
+/** Whether `name` in a data home is Chaperone's. An atomic write that was interrupted leaves a numbered copy. */
+export const isOwnEntry = (name: string): boolean => Object.values(entries).includes(name.replace(/\.\d+$/, ''));
+
 /** Creates the data home. A folder with other things in it is never adopted, since removal trusts the marker. */
 export function prepareHome(home: Home): void {
-  mkdirSync(home.root, { recursive: true, mode: 0o700 });
   if (!existsSync(home.marker)) {
-    const foreign = readdirSync(home.root).find((name) => !Object.values(entries).includes(name));
-    if (foreign !== undefined && !existsSync(home.marker)) {
+    const created = mkdirSync(home.root, { recursive: true, mode: 0o700 });
+    const occupied = readdirSync(home.root).some((name) => !['.DS_Store', 'lost+found'].includes(name));
+    // Another command may have made it a data home meanwhile.
+    if (occupied && !existsSync(home.marker)) {
       throw new Failure('invalid_input', `${home.root} holds other files. Set CHAPERONE_HOME to an empty folder.`);
     }
+    appendFileSync(home.marker, '', { mode: 0o600 });
+    noteCreated(home, created);
     chmodSync(home.root, 0o700);
-    writeFileSync(home.marker, 'This folder is a Chaperone data home.\n', { mode: 0o600 });
   }
-  for (const folder of [home.audit, home.logs, home.run, home.state])
+  for (const folder of [home.audit, home.logs, home.run, home.state]) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
+  }
+}
+
+/** The marker is also the receipt for folders that had to be made on the way to a file. Purge takes them out again. */
+export function noteCreated(home: Home, topFolder: string | undefined): void {
+  if (topFolder) appendFileSync(home.marker, `${JSON.stringify({ version: 1, created: topFolder })}\n`);
 }

@@ -4,7 +4,18 @@ import { noParams, nothing, profileSchema } from './schemas.ts';
 
 export const toolSetSchema = z.enum(['devtools']);
 
+export const profileNameSchema = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(
+    /^[a-z0-9][\w.-]{0,39}$/,
+    'a profile goes by a name such as "work", never a path: your everyday profile is refused',
+  );
+
 export const sessionOptionsSchema = z.object({
+  /** The browser profile, and so the logins, that this client works with. */
+  profile: profileNameSchema.optional(),
   /** Lowers the owner's profile for this client. A higher one changes nothing. */
   policy: profileSchema.optional(),
   readOnly: z.boolean().optional(),

@@ -1,16 +1,12 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import * as z from 'zod';
-import { sessionOptionsSchema, toolSetSchema } from '../../protocol/agent.ts';
 import { parseInput } from '../../protocol/rpc.ts';
-import { profileSchema } from '../../protocol/schemas.ts';
 import { readConfig } from '../config/file.ts';
 import { findHome, type Home } from '../home.ts';
 import { AgentClient } from '../transport/agent-client.ts';
 import { withRunningHost } from '../transport/owner-client.ts';
-import { choice, type Report, reports } from './report.ts';
-
-const agentFlagsSchema = sessionOptionsSchema.extend({ headless: z.boolean().optional() });
+import { agentFlagsSchema, withAgentFlags } from './agent-flags.ts';
+import { type Report, reports } from './report.ts';
 
 async function mcp(flags: unknown): Promise<void> {
   const client = new AgentClient(findHome(), { name: 'mcp', ...parseInput(agentFlagsSchema, flags) });
@@ -52,18 +48,8 @@ async function status(): Promise<Report> {
 }
 
 export function addHostCommands(program: Command): void {
-  program
-    .command('mcp')
+  withAgentFlags(program.command('mcp'))
     .description('serve MCP on stdio; the browser starts when a call needs it')
-    .option('--headless', 'start the browser without a window')
-    .addOption(choice('--policy <profile>', "lower the owner's profile for this client", profileSchema.options))
-    .option('--read-only', 'list and allow only reading and navigation')
-    .option('--tools <sets>', `add tool sets: ${toolSetSchema.options}`, (typed) =>
-      typed
-        .trim()
-        .toLowerCase()
-        .split(/[\s,]+/),
-    )
     .action(mcp);
   program
     .command('start')
