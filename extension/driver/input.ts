@@ -2,8 +2,9 @@
 import { throwIfAborted } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { Untrusted } from '../../protocol/untrusted.ts';
+import { DocumentGone } from './frames.ts';
 import { parseChord } from './keys.ts';
-import { DocumentGone, type Tab } from './tab.ts';
+import type { Tab } from './tab.ts';
 
 const clickTries = 3;
 

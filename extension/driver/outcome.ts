@@ -3,7 +3,8 @@ import { within } from '../../protocol/async.ts';
 import type { Outcome } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
 import { webOrigin } from '../../protocol/text.ts';
-import { DocumentGone, type Tab } from './tab.ts';
+import { DocumentGone } from './frames.ts';
+import type { Tab } from './tab.ts';
 
 /** How long a page may go on parsing, and then loading, before the agent gets what there is. */
 const parseMs = 10_000;

@@ -2,8 +2,9 @@ import type { DriverContract, Outcome } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { Params, Result } from '../../protocol/rpc.ts';
 import { untrusted } from '../../protocol/untrusted.ts';
+import { DocumentGone } from './frames.ts';
 import { comeToRest, outcomeOf, requirePage } from './outcome.ts';
-import { DocumentGone, type Tab } from './tab.ts';
+import type { Tab } from './tab.ts';
 
 export async function inspect(
   tab: Tab,

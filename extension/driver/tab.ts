@@ -1,25 +1,20 @@
-import { Emitter, linked, orAbort, throwIfAborted } from '../../protocol/async.ts';
+import { Emitter, linked, orAbort } from '../../protocol/async.ts';
 import type { CdpMethod, CdpParams, CdpResult } from '../../protocol/cdp.ts';
 import type { Dialog } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
-import { type Params, parseResult, type Result } from '../../protocol/rpc.ts';
+import type { Params, Result } from '../../protocol/rpc.ts';
 import { clip, webOrigin } from '../../protocol/text.ts';
 import { untrusted } from '../../protocol/untrusted.ts';
-import { type PageContract, pageContract, pageReplySchema } from '../page/contract.ts';
+import type { PageContract } from '../page/contract.ts';
+import { Frames } from './frames.ts';
 import type { FrameId, TabPort } from './ports.ts';
 import type { Prefixes } from './prefixes.ts';
-
-/** The page's document went away, or had not yet arrived, during a call to it. */
-export class DocumentGone extends Failure {
-  constructor() {
-    super('stale_ref', 'The page changed during the call. Take a new snapshot.');
-  }
-}
 
 /** One tab: where it is in loading, its dialog, and the two ways to reach it. */
 export class Tab {
   readonly changed = new Emitter();
   readonly port: TabPort;
+  readonly frames: Frames;
   url = 'about:blank';
   /** Counts documents, so that an action can tell that it led to a new one. */
   documents = 0;
@@ -27,39 +22,18 @@ export class Tab {
   navigating = false;
   phase: 'parsing' | 'loading' | 'loaded' = 'loaded';
   dialog: Dialog | undefined;
-  readonly #prefixes: Prefixes;
-  readonly #frames = new Map<string, FrameId>();
+  /** The document is known to have had no frame, so nothing but itself can receive input. */
+  alone = false;
+  readonly #id: string;
+  /** By DevTools frame id, for the frames in the top document's process. */
+  readonly #origins = new Map<string, string | undefined>();
 
   constructor(id: string, port: TabPort, prefixes: Prefixes) {
+    this.#id = id;
     this.port = port;
-    this.#prefixes = prefixes;
-    const { cdp } = port;
-    const set = (change: Partial<Tab>): void => {
-      Object.assign(this, change);
-      this.changed.emit();
-    };
-    cdp.on('Page.frameRequestedNavigation', ({ frameId, disposition, url }) => {
-      if (frameId === id && disposition === 'currentTab' && webOrigin(url)) set({ navigating: true });
-    });
-    cdp.on('Page.frameStartedNavigating', ({ frameId }) => frameId === id && set({ navigating: true }));
-    cdp.on('Page.navigatedWithinDocument', ({ frameId, url }) => frameId === id && set({ url, navigating: false }));
-    cdp.on('Page.frameNavigated', ({ frame }) => {
-      if (frame.id !== id) return;
-      this.#frames.clear();
-      set({
-        url: frame.url + (frame.urlFragment ?? ''),
-        documents: this.documents + 1,
-        navigating: false,
-        phase: 'parsing',
-      });
-    });
-    cdp.on('Page.domContentEventFired', () => set({ phase: 'loading' }));
-    cdp.on('Page.loadEventFired', () => set({ phase: 'loaded' }));
-    cdp.on('Page.frameStoppedLoading', ({ frameId }) => frameId === id && set({ navigating: false, phase: 'loaded' }));
-    cdp.on('Page.javascriptDialogOpening', ({ type, message, url }) =>
-      set({ dialog: { type, message: untrusted(webOrigin(url) ?? this.origin, clip(message, 2000)) } }),
-    );
-    cdp.on('Page.javascriptDialogClosed', () => set({ dialog: undefined }));
+    this.frames = new Frames(port, prefixes);
+    this.#followLoading();
+    this.#followDialogs();
   }
 
   get origin(): string {
@@ -86,29 +60,17 @@ export class Tab {
     return orAbort(this.port.cdp.send(method, params), this.port.gone);
   }
 
-  /** The frame whose document issued `ref`. */
   frameOf(ref: string): FrameId {
-    const frame = this.#frames.get(ref.replace(/\d+$/, ''));
-    if (frame !== undefined) return frame;
-    throw new Failure('stale_ref', `Ref ${ref} is not on the current page. Take a new snapshot.`);
+    return this.frames.frameOf(ref);
   }
 
-  async call<M extends keyof PageContract>(
+  call<M extends keyof PageContract>(
     frame: FrameId,
     method: M,
     params: Params<PageContract, M>,
     signal: AbortSignal,
   ): Promise<Result<PageContract, M>> {
-    const prefix = await this.#prefixes.take();
-    const asked = this.port.callPage(frame, { method, params, prefix }).catch(() => {
-      throwIfAborted(this.port.gone);
-      throw new DocumentGone();
-    });
-    const reply = pageReplySchema.parse(await this.unlessDialog(asked, signal));
-    if (reply.prefix !== prefix) this.#prefixes.giveBack(prefix);
-    this.#frames.set(reply.prefix, frame);
-    if (reply.error) throw Failure.fromWire(reply.error);
-    return parseResult(pageContract, method, reply.result);
+    return this.unlessDialog(this.frames.call(frame, method, params), signal);
   }
 
   /** A dialog stops the page, so anything that waits on the page must stop waiting. */
@@ -121,6 +83,53 @@ export class Tab {
       };
       check();
       return orAbort(work, own.signal).finally(this.changed.on(check));
+    });
+  }
+
+  #set(change: Partial<Tab>): void {
+    Object.assign(this, change);
+    this.changed.emit();
+  }
+
+  #followLoading(): void {
+    const { cdp } = this.port;
+    const inTop = (frameId: string, change: Partial<Tab>): void => {
+      if (frameId === this.#id) this.#set(change);
+    };
+    cdp.on('Page.frameRequestedNavigation', ({ frameId, disposition, url }) => {
+      if (disposition === 'currentTab' && webOrigin(url)) inTop(frameId, { navigating: true });
+    });
+    cdp.on('Page.frameStartedNavigating', ({ frameId }) => inTop(frameId, { navigating: true }));
+    cdp.on('Page.navigatedWithinDocument', ({ frameId, url }) => inTop(frameId, { url, navigating: false }));
+    cdp.on('Page.frameNavigated', ({ frame }) => {
+      if (frame.id !== this.#id) return;
+      this.frames.clear();
+      const url = frame.url + (frame.urlFragment ?? '');
+      this.#set({ url, documents: this.documents + 1, navigating: false, phase: 'parsing', alone: true });
+    });
+    cdp.on('Page.frameAttached', () => this.#set({ alone: false }));
+    cdp.on('Page.domContentEventFired', () => this.#set({ phase: 'loading' }));
+    cdp.on('Page.loadEventFired', () => this.#set({ phase: 'loaded' }));
+    cdp.on('Page.frameStoppedLoading', ({ frameId }) => inTop(frameId, { navigating: false, phase: 'loaded' }));
+  }
+
+  /** A dialog speaks for the frame that opened it, and a blank or srcdoc frame for its parent, if that is known. */
+  #followDialogs(): void {
+    const { cdp } = this.port;
+    const origins = this.#origins;
+    cdp.on('Page.frameAttached', ({ frameId, parentFrameId }) => origins.set(frameId, origins.get(parentFrameId)));
+    cdp.on('Page.frameDetached', ({ frameId }) => origins.delete(frameId));
+    cdp.on('Page.frameNavigated', ({ frame }) => {
+      if (frame.id === this.#id) origins.clear();
+      if (!frame.url.startsWith('about:')) origins.set(frame.id, webOrigin(frame.url));
+    });
+    cdp.on('Page.javascriptDialogOpening', ({ type, message, url, frameId }) => {
+      const origin = webOrigin(url) ?? origins.get(frameId) ?? 'null';
+      this.#set({ dialog: { type, message: untrusted(origin, clip(message, 2000)) } });
+    });
+    cdp.on('Page.javascriptDialogClosed', ({ result }) => {
+      const stays = this.dialog?.type === 'beforeunload' && !result;
+      this.#set({ dialog: undefined, navigating: this.navigating && !stays });
     });
   }
 }
