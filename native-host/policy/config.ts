@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { profileSchema, standingSchema } from '../../protocol/schemas.ts';
+import { commandsSchema } from './command-rules.ts';
 import { grantSchema } from './grants.ts';
 import { workspacesSchema } from './paths.ts';
 import { isSitePattern } from './sites.ts';
@@ -14,6 +15,7 @@ export const configSchema = z.strictObject({
     .default({}),
   scriptOrigins: z.array(z.string().refine((origin) => isSitePattern(origin) && !origin.includes('*'))).default([]),
   workspaces: workspacesSchema.default({}),
+  commands: commandsSchema.prefault({}),
   timedGrants: z.array(z.strictObject({ id: z.string(), grant: grantSchema, expiresAt: z.number() })).default([]),
   browser: z.strictObject({ path: z.string().optional(), headless: z.boolean().default(false) }).prefault({}),
   approvals: z

@@ -1,6 +1,7 @@
 // Every kind of effect that a call can have. Effects are stored in the audit log, so kinds and fields are only added.
 import * as z from 'zod';
 import { browserEffects, browserRules } from './browser.ts';
+import { commandEffects, commandRules } from './commands.ts';
 import { devtoolsEffects, devtoolsRules } from './devtools.ts';
 import { fileEffects, fileRules } from './files.ts';
 import type { Rule, Rules } from './rule.ts';
@@ -9,6 +10,7 @@ export const effectSchema = z.discriminatedUnion('kind', [
   // One family a line.
   ...browserEffects,
   ...fileEffects,
+  ...commandEffects,
   ...devtoolsEffects,
 ]);
 export type Effect = z.infer<typeof effectSchema>;
@@ -17,6 +19,7 @@ export type EffectKind = Effect['kind'];
 const rules: Rules<Effect> = {
   ...browserRules,
   ...fileRules,
+  ...commandRules,
   ...devtoolsRules,
 };
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { levelSchema } from '../../protocol/schemas.ts';
+import { describeAllowance, withAllowance } from './command-rules.ts';
 import type { Config } from './config.ts';
 import { withSite } from './sites.ts';
 
@@ -7,6 +8,7 @@ import { withSite } from './sites.ts';
 export const grantSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('site'), site: z.string(), level: levelSchema }),
   z.object({ kind: z.literal('script'), origin: z.string() }),
+  z.object({ kind: z.literal('command'), prefix: z.string(), hosts: z.array(z.string()), git: z.boolean() }),
 ]);
 export type Grant = z.infer<typeof grantSchema>;
 
@@ -14,6 +16,8 @@ export function describeGrant(grant: Grant): string {
   switch (grant.kind) {
     case 'site':
       return `Allow ${grant.site} at level ${grant.level}`;
+    case 'command':
+      return `Allow "${grant.prefix}" ${describeAllowance(grant)}; it runs the workspace's own scripts`;
     case 'script':
       return `Allow page script on ${grant.origin}`;
   }
@@ -23,6 +27,8 @@ export function withGrant(config: Config, grant: Grant): Config {
   switch (grant.kind) {
     case 'site':
       return { ...config, sites: withSite(config.sites, grant.site, grant.level) };
+    case 'command':
+      return { ...config, commands: { ...config.commands, rules: withAllowance(config.commands.rules, grant) } };
     case 'script':
       return { ...config, scriptOrigins: [...new Set([...config.scriptOrigins, grant.origin])] };
   }

@@ -1,4 +1,5 @@
 import { profileSchema, type Standing, standingSchema } from '../../protocol/schemas.ts';
+import { narrowCommands } from './command-rules.ts';
 import type { Config } from './config.ts';
 import { narrowWorkspaces } from './paths.ts';
 import { type Sites, standingOf } from './sites.ts';
@@ -34,6 +35,7 @@ export function narrow(current: Config, stored: Config): Config {
     sites: narrowSites(current.sites, stored.sites),
     scriptOrigins: current.scriptOrigins.filter((origin) => stored.scriptOrigins.includes(origin)),
     workspaces: narrowWorkspaces(current.workspaces, stored.workspaces),
+    commands: narrowCommands(current.commands, stored.commands),
     timedGrants: current.timedGrants.filter(({ id }) => stored.timedGrants.some((kept) => kept.id === id)),
     browser: { ...current.browser, headless: stored.browser.headless },
     approvals: {

@@ -1,0 +1,115 @@
+// What well-known commands need beyond the sandbox. A command that is missed here simply runs without it.
+import { parseUrl } from '../../protocol/text.ts';
+import { programOf, type SimpleCommand, type Words } from './command-parse.ts';
+import { resembles } from './command-rules.ts';
+import { isWithin } from './paths.ts';
+import { isSitePattern, siteOf, sitePattern } from './sites.ts';
+
+/** Where the owner's package manager and the repository's remotes point. */
+export interface Sources {
+  npm: string;
+  remotes: string[];
+}
+
+const each = (programs: string, subcommands: string): string[] =>
+  programs.split(' ').flatMap((program) => subcommands.split(' ').map((subcommand) => `${program} ${subcommand}`));
+
+const downloads: { prefixes: string[]; hosts(sources: Sources): string[] }[] = [
+  {
+    prefixes: [
+      ...each('npm pnpm yarn bun', 'install i ci add update up upgrade outdated audit view info publish create dlx'),
+      ...each('npx', '-y --yes'),
+    ],
+    hosts: ({ npm }) => [npm],
+  },
+  { prefixes: each('yarn', 'install add up upgrade dlx'), hosts: () => ['registry.yarnpkg.com'] },
+  {
+    prefixes: [
+      ...each('pip pip3 pipx poetry', 'install download'),
+      ...each('uv poetry', 'add sync lock update'),
+      ...['python -m pip install', 'python3 -m pip install', 'uv pip install'],
+    ],
+    hosts: () => ['pypi.org', 'files.pythonhosted.org'],
+  },
+  { prefixes: each('cargo', 'fetch add install update'), hosts: () => ['index.crates.io', 'static.crates.io'] },
+  { prefixes: ['go get', 'go mod download', 'go mod tidy'], hosts: () => ['proxy.golang.org', 'sum.golang.org'] },
+  { prefixes: each('gem bundle', 'install update'), hosts: () => ['rubygems.org', 'index.rubygems.org'] },
+  { prefixes: each('git', 'fetch pull push ls-remote'), hosts: ({ remotes }) => remotes },
+];
+const fetchers = ['curl', 'wget', 'git clone'];
+
+const gitWriters = each(
+  'git',
+  'add am checkout cherry-pick clone commit fetch gc init merge mv pull push rebase reset restore revert rm switch',
+);
+/** These write unless they only list. */
+const gitListers = each('git', 'branch tag stash');
+const listing = /^(?:list|show|-[lavr]+|--(?:list|all|remotes|show-current|contains|merged|no-merged|points-at))$/;
+
+const is = (words: Words, prefix: string): boolean => resembles(words, prefix) === 'yes';
+const isOneOf = (words: Words, prefixes: string[]): boolean => prefixes.some((prefix) => is(words, prefix));
+
+/** `yarn` by itself installs. */
+const spelledOut = (words: Words): Words => (words.length === 1 && words[0] === 'yarn' ? ['yarn', 'install'] : words);
+
+/** The prefix under which a standing rule is offered for this command. */
+export const usualPrefix = (words: Words): string | undefined =>
+  [...downloads.flatMap(({ prefixes }) => prefixes), ...fetchers, ...gitWriters, ...gitListers].find((prefix) =>
+    is(words, prefix),
+  );
+
+export function writesGit(words: Words): boolean {
+  if (isOneOf(words, gitWriters)) return true;
+  if (!isOneOf(words, gitListers)) return false;
+  const args = words.slice(words.findIndex((word) => gitListers.includes(`git ${word}`)) + 1);
+  return args.length === 0 ? is(words, 'git stash') : !args.some((word) => listing.test(word ?? ''));
+}
+
+export function siteIn(address: string): string[] {
+  const url = /^https?:\/\//i.test(address) ? parseUrl(address) : undefined;
+  return url && isSitePattern(siteOf(url)) ? [siteOf(url)] : [];
+}
+
+/** curl and wget also take an address without its scheme. */
+const bareAddress = /^(?:localhost|[\d.]{7,15})(?::\d+)?(?:\/|$)|^(?:[\w-]+\.)+(?:com|org|net|io|dev)(?::\d+)?(?:\/|$)/;
+
+/** The sites that this command is going to ask for. */
+export function hostsOf(typed: Words, sources: Sources): string[] {
+  const words = spelledOut(typed);
+  if (words.includes('--offline') || words.includes('--no-index')) return [];
+  const families = downloads.filter(({ prefixes }) => isOneOf(words, prefixes));
+  if (families.length === 0 && !isOneOf(words, fetchers)) return [];
+  const named = words.flatMap((word = '') =>
+    siteIn(bareAddress.test(word) && families.length === 0 ? `http://${word}` : word.replace(/^--[\w-]+=|^git\+/, '')),
+  );
+  const replacesDefault = named.length > 0 && words.some((word) => /^(?:--registry|--index-url|-i$)/.test(word ?? ''));
+  return [...named, ...(replacesDefault ? [] : families.flatMap(({ hosts }) => hosts(sources)).map(sitePattern))];
+}
+
+/** A server that the script starts in the background answers on the sandbox's own loopback. */
+export const mayServe = (commands: SimpleCommand[]): boolean =>
+  commands.some(({ words, background }) => background && !isOneOf(words, fetchers));
+
+export function loopbackPort(site: string): number | undefined {
+  const url = parseUrl(site);
+  if (!url || !['localhost', '127.0.0.1', '[::1]'].includes(url.hostname)) return undefined;
+  return Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+}
+
+/** Whether the command deletes folders whole. With `within`, only what could lie in that folder counts. */
+export function deletesFolders(words: Words, within?: string): boolean {
+  const program = programOf(words);
+  if (is(words, 'git clean')) return !words.some((word) => /^-\w*n|^--dry-run$/.test(word ?? ''));
+  if (program === 'find') return words.includes('-delete');
+  if (program === 'rimraf') return true;
+  if (program !== 'rm' || !words.some((word) => /^-[a-zA-Z]*[rR]|^--r/.test(word ?? ''))) return false;
+  const isElsewhere = (path: string | undefined): boolean =>
+    within !== undefined &&
+    path !== undefined &&
+    /^(?:\/(?!\.\.?(?:\/|$))[^/]+)+\/?$/.test(path) &&
+    !path.startsWith('/proc/') &&
+    !isWithin(within, path) &&
+    !isWithin(path.replace(/\/$/, ''), within);
+  const targets = words.slice(1).filter((word) => !word?.startsWith('-'));
+  return targets.length === 0 || !targets.every(isElsewhere);
+}

@@ -1,0 +1,155 @@
+// Finds the simple commands in a piece of bash. The sandbox is the boundary; this serves the owner's rules.
+import { type CommandArgument, forEachChild, parse, type SyntaxNode } from 'unbash';
+
+/** Undefined stands for a word that is known only when the command runs. */
+export type Words = (string | undefined)[];
+
+export interface SimpleCommand {
+  words: Words;
+  background: boolean;
+}
+
+export interface Script {
+  /** With the commands that others start, as in `sh -c` and `xargs`. */
+  commands: SimpleCommand[];
+  /** Nothing but fixed words, pipes, lists and redirections, so the text shows all that will run. */
+  plain: boolean;
+}
+
+const maxScriptNesting = 8;
+
+const literalTypes = ['Word', 'Literal', 'SingleQuoted', 'DoubleQuoted', 'AnsiCQuoted'];
+const plainTypes = new Set([
+  ...literalTypes,
+  ...['Script', 'Statement', 'AndOr', 'Pipeline', 'Subshell', 'BraceGroup', 'CompoundList', 'Command', 'Redirected'],
+  ...['Redirect', 'FileDescriptor', 'HereString', 'HereDoc', 'HereDocDelimiter', 'HereDocBody'],
+]);
+
+const shells = /^(?:ba|da|z|k|a)?sh$/;
+/** Programs that run their arguments as a command, each with those of its options that take a value. */
+const wrappers = new Map(
+  Object.entries({
+    builtin: '',
+    busybox: '',
+    command: '',
+    doas: '-u',
+    env: '-u -C --unset --chdir',
+    exec: '-a',
+    ionice: '-c -n',
+    nice: '-n',
+    nohup: '',
+    npx: '-p --package',
+    setsid: '',
+    stdbuf: '-i -o -e',
+    sudo: '-u -g -C -D',
+    time: '-f -o',
+    timeout: '-s -k --signal --kill-after',
+    watch: '-n',
+    xargs: '-a -d -E -I -L -n -P -s',
+  }).map(([name, options]) => [name, options.split(' ')]),
+);
+
+/** The program's name without its folder. */
+export const programOf = ([name]: Words): string | undefined => name?.slice(name.lastIndexOf('/') + 1);
+
+function isLiteral(node: SyntaxNode): boolean {
+  let literal = literalTypes.includes(node.type);
+  forEachChild(node, (child) => {
+    literal &&= isLiteral(child);
+  });
+  return literal;
+}
+
+function wordOf(argument: CommandArgument): string | undefined {
+  if (argument.type === 'Assignment') return argument.text;
+  // Bash ends a word at a NUL.
+  return isLiteral(argument) ? argument.value.split('\0')[0] : undefined;
+}
+
+/** The commands that this one starts from its own arguments. */
+function wrapped(words: Words): Words[] {
+  const program = programOf(words) ?? '';
+  if (program === 'find')
+    return words.flatMap((word, at) => (/^-(?:exec|ok)(?:dir)?$/.test(word ?? '') ? [words.slice(at + 1)] : []));
+  const takesValue = wrappers.get(program);
+  if (!takesValue || (program === 'command' && /^-[vV]$/.test(words[1] ?? ''))) return [];
+  let at = 1;
+  while (/^(?:-|\w+=|[\d.]+[smhd]?$)/.test(words[at] ?? '')) at += takesValue.includes(words[at] ?? '') ? 2 : 1;
+  return at < words.length ? [words.slice(at)] : [];
+}
+
+/** The pieces of bash that this command runs. `input` is what a here-document gives it. */
+function innerScripts(words: Words, input: Words): Words {
+  const program = programOf(words) ?? '';
+  const args = words.slice(1);
+  if (program === 'eval') return [args.includes(undefined) ? undefined : args.join(' ')];
+  if (program === 'trap') return args.slice(0, args[0] === '--' ? 2 : 1);
+  if (program === 'alias') return args.map((word) => word?.replace(/^[^=]*=/, ''));
+  if (!shells.test(program)) return [];
+  const operands = args.filter((word, at) => !/^[-+]/.test(word ?? '') && !/^[-+]\w*[oO]$/.test(args[at - 1] ?? ''));
+  if (args.some((word) => /^-\w*c/.test(word ?? ''))) return operands.length > 0 ? [operands[0]] : [undefined];
+  if (operands.length > 0 && !args.includes('-s')) return [];
+  return input.length > 0 ? input : [undefined];
+}
+
+export function parseScript(source: string): Script {
+  const script: Script = { commands: [], plain: true };
+
+  const add = (words: Words, input: Words, background: boolean, depth: number): void => {
+    if (depth > maxScriptNesting) {
+      script.commands.push({ words: [undefined], background });
+      script.plain = false;
+      return;
+    }
+    script.commands.push({ words, background });
+    for (const inner of wrapped(words)) add(inner, input, background, depth + 1);
+    for (const text of innerScripts(words, input)) {
+      if (text === undefined) add([undefined], [], background, depth + 1);
+      else visit(parse(text), background, depth + 1);
+    }
+  };
+
+  const visit = (node: SyntaxNode, outerBackground: boolean, depth: number): void => {
+    const background = outerBackground || (node.type === 'Statement' && node.background === true);
+    if (!plainTypes.has(node.type)) script.plain = false;
+    if (node.type === 'Script' && node.errors?.length) {
+      script.plain = false;
+      // The parser has given up on what lies deeper, though bash would run it.
+      if (node.errors.some(({ message }) => /nesting/i.test(message))) add([undefined], [], background, depth);
+    }
+    if (node.type === 'Command' && node.name) {
+      const input = node.redirects.flatMap((redirect) => {
+        if (redirect.type === 'HereDoc') return [redirect.body.text];
+        return redirect.type === 'HereString' && redirect.target ? [wordOf(redirect.target)] : [];
+      });
+      add([node.name, ...node.args].map(wordOf), input, background, depth);
+    }
+    forEachChild(node, (child) => visit(child, background, depth));
+  };
+
+  visit(parse(source), false, 0);
+  script.plain &&= script.commands.every(({ words }) => !words.includes(undefined));
+  return script;
+}
+
+/** Keys that move through the shell's history or edit its line leave a command that the typed text does not show. */
+const editingKeys = /(?![\t\n])\p{Cc}/u;
+
+/** An interactive shell goes on after a syntax error, so there each line also counts by itself. */
+export function parseTyped(typed: string): Script {
+  const whole = parseScript(typed);
+  if (editingKeys.test(typed)) {
+    return { commands: [...whole.commands, { words: [undefined], background: false }], plain: false };
+  }
+  if (whole.plain || !parse(typed).errors?.length) return whole;
+  const lines = typed.split('\n').flatMap((line) => parseScript(line).commands);
+  return { commands: [...whole.commands, ...lines], plain: false };
+}
+
+/** What the shell is still holding after `typed`, and will join to the next input. */
+export function unfinishedPart(typed: string): string {
+  const end = typed.lastIndexOf('\n') + 1;
+  const entered = typed.slice(0, end);
+  const open = entered.endsWith('\\\n') || parse(entered).errors?.some(({ message }) => /^unterminated/.test(message));
+  return open ? typed : typed.slice(end);
+}
