@@ -6,6 +6,8 @@ import { type Finding, forbidden, type Rules, type Situation } from './rule.ts';
 const place = z.object({
   /** Absolute, with symlinks followed. */
   path: z.string(),
+  /** The path as it was named, where a symlink makes that differ. */
+  via: z.string().optional(),
   /** The path is Chaperone's own: in the data home or, for a change, in the installation. */
   reserved: z.boolean().optional(),
   /** Stands for the file as it was seen, so that an approval does not outlive it. */
@@ -16,8 +18,8 @@ type Place = z.infer<typeof place>;
 export const fileEffects = [
   /** Names, sizes and dates, or a search that leaves secrets out. */
   place.extend({ kind: z.literal('fileList') }),
-  /** `secret` is for a file whose name does not show it, such as a second name for a key. */
-  place.extend({ kind: z.literal('fileRead'), secret: z.boolean().optional() }),
+  /** A `linked` file has a second name, which may be anywhere on the disk. */
+  place.extend({ kind: z.literal('fileRead'), linked: z.boolean().optional() }),
   place.extend({ kind: z.literal('fileWrite'), diff: z.string().optional() }),
   /** `holds` says what is in a folder that goes with all its contents. */
   place.extend({ kind: z.literal('fileDelete'), holds: z.string().optional() }),
@@ -25,6 +27,8 @@ export const fileEffects = [
 export type FileEffect = z.infer<(typeof fileEffects)[number]>;
 
 const high = (rule: string, reason: string): Finding => ({ rule, risk: 'high', reason });
+
+const goesBy = ({ path, via = path }: Place, test: (path: string) => boolean): boolean => test(path) || test(via);
 
 /** Every effect on a file starts here. */
 function assessPlace({ path, reserved }: Place, need: 'read' | 'write', { config }: Situation): Finding {
@@ -37,11 +41,10 @@ function assessPlace({ path, reserved }: Place, need: 'read' | 'write', { config
 }
 
 function assessChange(effect: Place, situation: Situation): Finding[] {
-  const { path, version } = effect;
   const findings = [assessPlace(effect, 'write', situation)];
-  if (isGitPath(path)) findings.push(high('file.git', 'Git runs what is in .git, and keeps the history there.'));
-  if (isAutoRunPath(path)) findings.push(high('file.auto-run', 'Other programs run this file by themselves.'));
-  if (version !== undefined && isSecretPath(path)) {
+  if (goesBy(effect, isGitPath)) findings.push(high('file.git', 'Git runs what is in .git, and keeps the history there.'));
+  if (goesBy(effect, isAutoRunPath)) findings.push(high('file.auto-run', 'Other programs run this file by themselves.'));
+  if (effect.version !== undefined && goesBy(effect, isSecretPath)) {
     findings.push(high('file.secret-change', 'This changes a file that may hold keys or passwords.'));
   }
   return findings;
@@ -57,9 +60,10 @@ export const fileRules: Rules<FileEffect> = {
     changes: false,
     assess: (effect, situation) => [
       assessPlace(effect, 'read', situation),
-      ...(effect.secret || isSecretPath(effect.path)
+      ...(goesBy(effect, isSecretPath)
         ? [high('file.secret', 'This file may hold keys or passwords.')]
         : []),
+      ...(effect.linked ? [high('file.linked', 'This file is a hard link to one that may be anywhere.')] : []),
     ],
     describe: ({ path }) => ({ what: 'Read a file', where: path }),
   },

@@ -88,3 +88,9 @@ export const isAutoRunPath = named({
     .config/autostart .config/systemd .config/fish .config/git
   `),
 });
+
+/** Whether a symlink by this name would bring in files that other programs run, from a folder of any name. */
+export const holdsAutoRun = named({ files: words('.github .gitea .forgejo .claude .cargo .config') });
+
+/** Whether a package manager fills this folder. */
+export const isPackagePath = named({ folders: words('node_modules site-packages .pnpm-store') });

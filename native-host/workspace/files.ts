@@ -1,0 +1,176 @@
+import { renameSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { Failure } from '../../protocol/errors.ts';
+import type { Checkpoints } from '../checkpoints/checkpoints.ts';
+import type { LiveConfig } from '../config/live.ts';
+import type { Home } from '../home.ts';
+import { packageRoot } from '../install/package.ts';
+import { isWithin, workspaceOf } from '../policy/paths.ts';
+import { explained, fileFailure, ifReachable, sizeText } from './failures.ts';
+import {
+  atEntry,
+  type Bytes,
+  changedFailure,
+  type OpenFile,
+  readAt,
+  removeTree,
+  replaceFile,
+  statsAt,
+  withFile,
+  withFolders,
+} from './folder.ts';
+import { existing, fileNames, type Place, regularFile, versionOf } from './place.ts';
+import { expandPath, realPath } from './resolve.ts';
+
+const maxPathLength = 4096;
+
+/** `label` names the change in `chaperone undo`. */
+export interface Cause {
+  label: string;
+  signal: AbortSignal;
+}
+
+const isThere = (path: string): boolean => ifReachable(() => statsAt(path)) !== undefined;
+
+/**
+ * The workspaces' files. `locate` finds what a call is about, for the gate to judge. The other methods are for a place
+ * that the gate has cleared, and refuse if it is no longer what was judged.
+ */
+export class Files {
+  readonly #config: LiveConfig;
+  readonly #checkpoints: Checkpoints;
+  readonly #dataHome: string;
+  readonly #installation = realPath(packageRoot);
+
+  constructor(home: Home, config: LiveConfig, checkpoints: Checkpoints) {
+    this.#config = config;
+    this.#checkpoints = checkpoints;
+    this.#dataHome = realPath(home.root);
+  }
+
+  get roots(): string[] {
+    return Object.keys(this.#config.current.workspaces);
+  }
+
+  /** With `follow` off, a symlink at the end of the path is the place itself. */
+  locate(typed: string, { follow = true } = {}): Place {
+    if (typed.includes('\0') || typed.length > maxPathLength) {
+      throw new Failure('invalid_input', `A path has at most ${maxPathLength} characters, and no NUL.`);
+    }
+    const named = this.#absolute(typed);
+    const path = follow ? realPath(named) : join(realPath(dirname(named)), basename(named));
+    const place = this.at(path);
+    // Where links outside the workspaces lead is not for an agent to learn.
+    if (!place.root && !this.#rootOf(named)) return { path: named };
+    try {
+      const stats = place.root && !place.hidden && isThere(dirname(path)) ? atEntry(path, statsAt) : undefined;
+      return { ...place, via: named === path ? undefined : named, stats };
+    } catch (error) {
+      throw fileFailure(error);
+    }
+  }
+
+  /** What a real path is, without looking at the disk. */
+  at(path: string): Place {
+    const fixed = [this.#dataHome, this.#installation].some((own) => isWithin(own, path) || isWithin(path, own));
+    const hidden = isWithin(this.#dataHome, path);
+    return { path, root: this.#rootOf(path), ...(hidden && { hidden }), ...(fixed && { fixed }) };
+  }
+
+  read<T>(place: Place, work: (file: OpenFile) => T): T {
+    const judged = regularFile(place);
+    try {
+      return withFile(place.path, (file) => {
+        if (file.stats.nlink > judged.nlink) throw changedFailure();
+        return work(file);
+      });
+    } catch (error) {
+      throw fileFailure(error);
+    }
+  }
+
+  async readBytes(place: Place, maxBytes: number): Promise<Buffer> {
+    return this.read(place, (file) => {
+      if (file.stats.size <= maxBytes) return readAt(file, 0, maxBytes);
+      throw new Failure('limit', `The file has ${sizeText(file.stats.size)}, and the limit is ${sizeText(maxBytes)}.`);
+    });
+  }
+
+  /** Creates or replaces a file in one step, with the folders above it. Returns its size. */
+  write(place: Place, data: Bytes, { label, signal }: Cause): Promise<number> {
+    if (place.stats) regularFile(place);
+    return this.#change(place, label, () =>
+      withFolders(place.path, () =>
+        replaceFile(place.path, data, {
+          signal,
+          check: (current) => {
+            if (versionOf(current) !== versionOf(place.stats)) throw changedFailure();
+          },
+        }),
+      ),
+    );
+  }
+
+  remove(place: Place, label: string): Promise<void> {
+    return this.#change(place, label, () => {
+      this.#confirm(place);
+      removeTree(place.path);
+    });
+  }
+
+  move(from: Place, to: Place, label: string): Promise<void> {
+    const rename = (): void => {
+      this.#confirm(from);
+      this.#confirm(to);
+      atEntry(from.path, (source) => atEntry(to.path, (target) => renameSync(source, target)));
+    };
+    return explained(() =>
+      this.#checkpoints.move({ root: this.#root(to), label }, from.path, to.path, () => withFolders(to.path, rename)),
+    );
+  }
+
+  #change<T>(place: Place, label: string, work: () => Promise<T> | T): Promise<T> {
+    return explained(() => this.#checkpoints.change({ root: this.#root(place), label }, place.path, work));
+  }
+
+  #confirm({ path, stats }: Place): void {
+    if (versionOf(atEntry(path, statsAt)) !== versionOf(stats)) throw changedFailure();
+  }
+
+  #root({ root }: Place): string {
+    if (!root) throw new Failure('denied', 'This path is outside every workspace.');
+    existing({ path: root, stats: statsAt(root) });
+    return root;
+  }
+
+  #rootOf(path: string): string | undefined {
+    return workspaceOf(this.#config.current.workspaces, path)?.root;
+  }
+
+  /** Takes the path as it is if that exists, and otherwise without stray spaces, quotes or another form of accents. */
+  #absolute(typed: string): string {
+    const clean = typed.trim().replace(/^(["'])(.*)\1$/, '$2');
+    const spellings = new Set([typed, clean, clean.normalize('NFC'), clean.normalize('NFD')]);
+    const path = this.#anchor(expandPath(clean));
+    if (spellings.size === 1) return path;
+    const others = [...spellings].map((spelling) => this.#anchor(expandPath(spelling)));
+    return others.find((other) => this.#rootOf(realPath(other)) && isThere(other)) ?? path;
+  }
+
+  /** A relative path starts in the only workspace, or in the only one where it, or else its folder, exists. */
+  #anchor(path: string): string {
+    if (isAbsolute(path)) return resolve(path);
+    const { roots } = this;
+    if (roots.length === 0) throw new Failure('denied', 'The owner has declared no workspace.');
+    const outermost = roots.filter((root) => !this.#rootOf(dirname(root)));
+    const all = outermost.map((root) => resolve(root, path));
+    const inside = all.filter((candidate) => this.#rootOf(candidate));
+    const [first, second] =
+      [inside.filter(isThere), inside.filter((candidate) => isThere(dirname(candidate))), inside].find(
+        (found) => found.length > 0,
+      ) ?? all.slice(0, 1);
+    if (first !== undefined && second === undefined) return first;
+    const message = 'There are several workspaces, and this path fits more than one. Give an absolute path.';
+    throw new Failure('invalid_input', message, fileNames(outermost.join('\n')));
+  }
+}

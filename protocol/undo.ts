@@ -1,0 +1,55 @@
+// Taking back changes to a workspace, from the popup or the command line.
+import * as z from 'zod';
+import { nothing } from './schemas.ts';
+
+const undoStepSchema = z.object({
+  /** What undo does to the path. It leaves an `uncovered` one alone, having no copy of it. */
+  action: z.enum(['restore', 'revert', 'remove', 'move', 'uncovered']),
+  path: z.string(),
+  to: z.string().optional(),
+  /** Somebody changed it afterwards. */
+  conflict: z.boolean(),
+  diff: z.string().optional(),
+});
+export type UndoStep = z.infer<typeof undoStepSchema>;
+
+export const checkpointViewSchema = z.object({
+  id: z.string(),
+  workspace: z.string(),
+  /** The tool or command, as the agent gave it. */
+  label: z.string(),
+  time: z.number(),
+});
+export type CheckpointView = z.infer<typeof checkpointViewSchema>;
+
+const undoPreviewSchema = checkpointViewSchema.extend({
+  /** It happened while a terminal stood open between calls, so it may be the owner's own work. */
+  unattributed: z.boolean(),
+  /** Conflicts come first. */
+  steps: z.array(undoStepSchema),
+  more: z.int(),
+});
+export type UndoPreview = z.infer<typeof undoPreviewSchema>;
+
+const undoRequestSchema = z.object({
+  id: z.string(),
+  /** `force` overwrites later edits. `skip` forgets the checkpoint and leaves the files as they are. */
+  mode: z.enum(['safe', 'force', 'skip']),
+});
+export type UndoRequest = z.infer<typeof undoRequestSchema>;
+
+export const undoContract = {
+  previewUndo: { params: z.object({ workspace: z.string().optional() }), result: undoPreviewSchema.nullable() },
+  undo: { params: undoRequestSchema, result: nothing },
+};
+
+const actions = { restore: 'bring back', revert: 'revert', remove: 'remove', move: 'move', uncovered: 'no copy of' };
+
+export const describeAction = ({ action, conflict }: UndoStep): string =>
+  conflict ? `${actions[action]} (changed since)` : actions[action];
+
+/** Why it cannot be undone without force, if so. */
+export function undoObstacle({ steps, unattributed }: UndoPreview): string | undefined {
+  if (steps.some(({ conflict }) => conflict)) return 'Some of these files were changed later. Undo would lose that.';
+  return unattributed ? 'This happened while a terminal was open between calls. It may be your own edit.' : undefined;
+}
