@@ -8,6 +8,7 @@ const entries = {
   marker: '.chaperone-home',
   config: 'config.json',
   audit: 'audit',
+  checkpoints: 'checkpoints',
   logs: 'logs',
   run: 'run',
   state: 'state',

@@ -9,6 +9,7 @@ import { OwnerDesk } from './approvals/owner-desk.ts';
 import { AuditLog } from './audit/log.ts';
 import { Browser } from './browser/browser.ts';
 import { prefixSource } from './browser/prefixes.ts';
+import { Checkpoints } from './checkpoints/checkpoints.ts';
 import { LiveConfig } from './config/live.ts';
 import { Gate } from './gate.ts';
 import type { Home } from './home.ts';
@@ -20,6 +21,7 @@ import { accept, type Sockets } from './transport/listen.ts';
 import type { HostOptions } from './transport/reach-host.ts';
 import { serveAgent } from './transport/serve-agent.ts';
 import { serveOwner } from './transport/serve-owner.ts';
+import { Files } from './workspace/files.ts';
 
 const firstClientMs = 10_000;
 const lingerMs = 1000;
@@ -42,6 +44,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     takeSeat: (update) => desk.seat('popup', update),
     reservePrefixes: prefixSource(home),
   });
+  const checkpoints = new Checkpoints(home, () => config.lastGood);
   const services: Services = {
     home,
     log,
@@ -52,6 +55,8 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     grants,
     judge,
     browser,
+    checkpoints,
+    files: new Files(home, config, checkpoints),
   };
   const desk = new OwnerDesk(services);
   const gate = new Gate(tools, services, desk);

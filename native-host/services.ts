@@ -3,10 +3,12 @@ import type { Approvals } from './approvals/approvals.ts';
 import type { GrantBook } from './approvals/grant-book.ts';
 import type { AuditLog } from './audit/log.ts';
 import type { Browser } from './browser/browser.ts';
+import type { Checkpoints } from './checkpoints/checkpoints.ts';
 import type { LiveConfig } from './config/live.ts';
 import type { Home } from './home.ts';
 import type { Judge } from './judge.ts';
 import type { Sessions } from './sessions.ts';
+import type { Files } from './workspace/files.ts';
 
 /** The long-lived parts of the host. They are wired together in host.ts. */
 export interface Services {
@@ -20,4 +22,6 @@ export interface Services {
   grants: GrantBook;
   judge: Judge;
   browser: Browser;
+  checkpoints: Checkpoints;
+  files: Files;
 }

@@ -61,4 +61,5 @@ export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
   return a.mode === b.mode && (a.hash && b.hash ? a.hash === b.hash : a.size === b.size && a.modified === b.modified);
 }
 
-export const hashOf = (entry: Entry | undefined): string | undefined => (entry?.kind === 'file' ? entry.hash : undefined);
+export const hashOf = (entry: Entry | undefined): string | undefined =>
+  entry?.kind === 'file' ? entry.hash : undefined;

@@ -80,7 +80,8 @@ export class Tree {
 
   *hashes(): Generator<string> {
     for (const node of this.#top.values()) {
-      for (const [, { entry }] of node ? nodesUnder('', node) : []) if (entry.kind === 'file' && entry.hash) yield entry.hash;
+      for (const [, { entry }] of node ? nodesUnder('', node) : [])
+        if (entry.kind === 'file' && entry.hash) yield entry.hash;
     }
   }
 

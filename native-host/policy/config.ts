@@ -17,6 +17,7 @@ export const configSchema = z.strictObject({
   workspaces: workspacesSchema.default({}),
   commands: commandsSchema.prefault({}),
   timedGrants: z.array(z.strictObject({ id: z.string(), grant: grantSchema, expiresAt: z.number() })).default([]),
+  undo: z.strictObject({ maxMegabytes: z.number().min(1).max(1e6).default(1000) }).prefault({}),
   browser: z.strictObject({ path: z.string().optional(), headless: z.boolean().default(false) }).prefault({}),
   approvals: z
     .strictObject({

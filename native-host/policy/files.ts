@@ -42,8 +42,10 @@ function assessPlace({ path, reserved }: Place, need: 'read' | 'write', { config
 
 function assessChange(effect: Place, situation: Situation): Finding[] {
   const findings = [assessPlace(effect, 'write', situation)];
-  if (goesBy(effect, isGitPath)) findings.push(high('file.git', 'Git runs what is in .git, and keeps the history there.'));
-  if (goesBy(effect, isAutoRunPath)) findings.push(high('file.auto-run', 'Other programs run this file by themselves.'));
+  if (goesBy(effect, isGitPath))
+    findings.push(high('file.git', 'Git runs what is in .git, and keeps the history there.'));
+  if (goesBy(effect, isAutoRunPath))
+    findings.push(high('file.auto-run', 'Other programs run this file by themselves.'));
   if (effect.version !== undefined && goesBy(effect, isSecretPath)) {
     findings.push(high('file.secret-change', 'This changes a file that may hold keys or passwords.'));
   }
@@ -60,9 +62,7 @@ export const fileRules: Rules<FileEffect> = {
     changes: false,
     assess: (effect, situation) => [
       assessPlace(effect, 'read', situation),
-      ...(goesBy(effect, isSecretPath)
-        ? [high('file.secret', 'This file may hold keys or passwords.')]
-        : []),
+      ...(goesBy(effect, isSecretPath) ? [high('file.secret', 'This file may hold keys or passwords.')] : []),
       ...(effect.linked ? [high('file.linked', 'This file is a hard link to one that may be anywhere.')] : []),
     ],
     describe: ({ path }) => ({ what: 'Read a file', where: path }),

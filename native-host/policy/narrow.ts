@@ -37,6 +37,7 @@ export function narrow(current: Config, stored: Config): Config {
     workspaces: narrowWorkspaces(current.workspaces, stored.workspaces),
     commands: narrowCommands(current.commands, stored.commands),
     timedGrants: current.timedGrants.filter(({ id }) => stored.timedGrants.some((kept) => kept.id === id)),
+    undo: { maxMegabytes: Math.max(current.undo.maxMegabytes, stored.undo.maxMegabytes) },
     browser: { ...current.browser, headless: stored.browser.headless },
     approvals: {
       ...stored.approvals,

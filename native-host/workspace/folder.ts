@@ -12,7 +12,8 @@ export type Bytes = string | Uint8Array | AsyncIterable<string | Uint8Array>;
 
 export const isTemporary = (name: string): boolean => /^\.chaperone-[0-9a-f]{12}\.tmp$/.test(name);
 
-export const errnoOf = (error: unknown): unknown => (error instanceof Error && 'code' in error ? error.code : undefined);
+export const errnoOf = (error: unknown): unknown =>
+  error instanceof Error && 'code' in error ? error.code : undefined;
 
 /** Undefined where nothing is, or can be. */
 export function statsAt(path: string): fs.Stats | undefined {
@@ -157,7 +158,10 @@ async function inherit(file: FileHandle, old: fs.Stats | undefined, mode: number
 /** Writes beside the file and renames, so it is whole at every moment and its other hard links are left alone. */
 export async function replaceFile(path: string, data: Bytes, { mode, signal, check }: Replacement): Promise<number> {
   const folder = new Folder(dirname(path));
-  const [temporary, target] = [folder.at(`.chaperone-${randomBytes(6).toString('hex')}.tmp`), folder.at(basename(path))];
+  const [temporary, target] = [
+    folder.at(`.chaperone-${randomBytes(6).toString('hex')}.tmp`),
+    folder.at(basename(path)),
+  ];
   let file: FileHandle | undefined;
   try {
     file = await open(temporary, 'wx');

@@ -25,7 +25,7 @@ export const versionOf = (stats: Stats | undefined): string | undefined =>
 
 /** A hard link may be a second name for a file anywhere on the disk. Package managers make them by the thousand. */
 export const isLinked = ({ path, stats }: Place): boolean =>
-  stats !== undefined && stats.isFile() && stats.nlink > 1 && !isPackagePath(path);
+  stats?.isFile() === true && stats.nlink > 1 && !isPackagePath(path);
 
 export const fileText = (path: string, text: string): Untrusted => untrusted(`file:${path}`, text);
 
@@ -43,7 +43,11 @@ export const readEffect = (place: Place): FileEffect => ({
   linked: isLinked(place) || undefined,
 });
 
-export const writeEffect = (place: Place, diff?: string): FileEffect => ({ kind: 'fileWrite', ...changed(place), diff });
+export const writeEffect = (place: Place, diff?: string): FileEffect => ({
+  kind: 'fileWrite',
+  ...changed(place),
+  diff,
+});
 
 export const deleteEffect = (place: Place, holds?: string): FileEffect => ({
   kind: 'fileDelete',
