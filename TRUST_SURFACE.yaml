@@ -30,7 +30,7 @@ network:
     - { type: unix, address: $CHAPERONE_HOME/run/agent.sock, purpose: Tool calls from agents }
     - { type: unix, address: $CHAPERONE_HOME/run/owner.sock, purpose: The owner's commands and console }
     - { type: unix, address: $CHAPERONE_HOME/run/relay.sock, purpose: The extension's messages }
-    - { type: unix, address: $TMPDIR/*/SingletonSocket, purpose: The browser's own lock on its profile }
+    - { type: unix, address: /tmp/chaperone-*/*/SingletonSocket, purpose: The browser's own lock on its profile }
     # A listener with `program` is declared for that program alone.
     - { type: tcp, address: "127.0.0.1:*", program: chaperone demo, purpose: The demo's embedded sites }
   egress:
@@ -46,7 +46,7 @@ filesystem:
   writes:
     - { path: $CHAPERONE_HOME, purpose: "Config, logs, checkpoints, sockets and browser profiles" }
     - { path: $WORKSPACE, purpose: File tools and commands where the owner allows writing }
-    - { path: $TMPDIR/*org.chromium.*, purpose: The browser's lock socket and scratch files }
+    - { path: /tmp/chaperone-*, purpose: The browser's lock socket and scratch files }
 
 browser_surfaces:
   permissions:
@@ -54,6 +54,7 @@ browser_surfaces:
     debugger: Sends real input and takes screenshots
     nativeMessaging: Talks to the host
     notifications: Says that a request waits, without taking the keyboard
+    storage: Keeps a copy of the audit log's head
     tabs: Reads the address of each tab
     webNavigation: Follows frames and new windows
   host_permissions:
@@ -70,6 +71,7 @@ credentials:
     - A secret for the relay, made for each launch and held in memory
   secret_locations:
     - { path: $CHAPERONE_HOME/profile, purpose: The default profile's logins }
+    - { path: $CHAPERONE_HOME/profiles, purpose: The logins of named profiles }
   inherits_ssh_agent: false
   redaction_required: true
 

@@ -11,7 +11,7 @@ export default defineConfig({
     name: 'Chaperone',
     key: identity.key,
     minimum_chrome_version: '127',
-    permissions: ['alarms', 'debugger', 'nativeMessaging', 'notifications', 'tabs', 'webNavigation'],
+    permissions: ['alarms', 'debugger', 'nativeMessaging', 'notifications', 'storage', 'tabs', 'webNavigation'],
     host_permissions: ['http://*/*', 'https://*/*'],
   },
 });

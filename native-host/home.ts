@@ -26,10 +26,12 @@ export function homeAt(root: string): Home {
   return { root, ...paths };
 }
 
+/** MCP clients pass their settings on without a shell, so `~` arrives as typed. */
+export const typedPath = (typed: string, userHome = homedir()): string =>
+  resolve(typed.trim().replace(/^~(?=\/|$)/, () => userHome));
+
 export function findHome(env: NodeJS.ProcessEnv = process.env): Home {
-  // MCP clients pass their settings on without a shell, so `~` arrives as typed.
-  const typed = env.CHAPERONE_HOME?.trim() || '~/.chaperone';
-  return homeAt(resolve(typed.replace(/^~(?=\/|$)/, () => homedir())));
+  return homeAt(typedPath(env.CHAPERONE_HOME?.trim() || '~/.chaperone', env.HOME || undefined));
 }
 
 /** Whether `name` in a data home is Chaperone's. An atomic write that was interrupted leaves a numbered copy. */

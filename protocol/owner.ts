@@ -54,7 +54,11 @@ export const answerSchema = z.object({
 });
 export type Answer = z.infer<typeof answerSchema>;
 
+export const auditHeadSchema = z.object({ seq: z.int(), hash: z.string() });
+
 export const ownerHostContract = {
+  /** Waits for a head of the audit log that is newer than `known`. */
+  nextAuditHead: { params: z.object({ known: auditHeadSchema.optional() }), result: auditHeadSchema },
   state: { params: noParams, result: ownerStateSchema },
   answer: { params: answerSchema, result: nothing },
   revoke: { params: z.object({ id: z.string() }), result: nothing },

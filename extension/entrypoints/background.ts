@@ -1,5 +1,6 @@
 import { defineBackground } from 'wxt/utils/define-background';
 import { createDriver } from '../driver/index.ts';
+import { witnessAudit } from '../worker/audit-witness.ts';
 import { HostLink } from '../worker/host-link.ts';
 import { PopupBridge } from '../worker/popup-bridge.ts';
 import { TabPorts } from '../worker/tab-ports.ts';
@@ -16,4 +17,5 @@ export default defineBackground(() => {
     openPopup: () => popup.open(),
   });
   const popup: PopupBridge = new PopupBridge(host);
+  witnessAudit(host);
 });

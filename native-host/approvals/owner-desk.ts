@@ -2,6 +2,7 @@ import { Emitter } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { Answer, OwnerState, ownerHostContract } from '../../protocol/owner.ts';
 import type { Handlers } from '../../protocol/rpc.ts';
+import { auditWitness } from '../audit/witness.ts';
 import { withSite } from '../policy/sites.ts';
 import type { Services } from '../services.ts';
 import { Activity } from './activity.ts';
@@ -61,6 +62,7 @@ export class OwnerDesk {
       handlers: {
         state: () => this.#state(),
         attend,
+        nextAuditHead: auditWitness(this.#services.home, this.#services.audit),
         answer: (answer) => this.#answer(answer, place),
         revoke: logged('owner.revoke', ({ id }) => this.#services.grants.revoke(id)),
         setPaused: logged('owner.pause', ({ paused }) => config.update((now) => ({ ...now, paused }))),

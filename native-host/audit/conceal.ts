@@ -12,6 +12,9 @@ export function conceal(value: unknown, secrets: readonly string[], depth = 0): 
   if (depth >= limits.depth) return '…';
   const inner = (item: unknown): unknown => conceal(item, secrets, depth + 1);
   if (Array.isArray(value)) return value.slice(0, limits.items).map(inner);
-  const entries = Object.entries(value).slice(0, limits.items);
+  // An effect's diff is a file's text, which is for the owner's eyes at the moment of approval alone.
+  const entries = Object.entries(value)
+    .filter(([key]) => key !== 'diff')
+    .slice(0, limits.items);
   return Object.fromEntries(entries.map(([key, item]) => [clip(key, 100), inner(item)]));
 }

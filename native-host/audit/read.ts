@@ -1,49 +1,67 @@
-import { closeSync, createReadStream, existsSync, fstatSync, openSync, readSync } from 'node:fs';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
+import { closeSync, createReadStream, existsSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import type { Home } from '../home.ts';
-import { type AuditRecord, emptyHead, type Head, hashHolds, parseRecord } from './record.ts';
+import { auditFile, segmentFiles } from './files.ts';
+import { type AuditRecord, parseRecord } from './record.ts';
 
-export const auditFile = (home: Home): string => join(home.audit, 'audit.jsonl');
+/** An unfinished line at the end of the file being written is left out: it is being written, or a crash tore it. */
+async function* linesOf(path: string, fd?: number): AsyncGenerator<string[]> {
+  let rest = '';
+  for await (const text of createReadStream(path, { fd, autoClose: fd === undefined, encoding: 'utf8' })) {
+    const lines = `${rest}${text}`.split('\n');
+    rest = lines.pop() ?? '';
+    yield lines;
+  }
+  if (rest && (fd === undefined || parseRecord(rest))) yield [rest];
+}
+
+/** The lines of the log in batches, oldest first, beginning with the segment that holds record `from`. */
+export async function* auditBatches(home: Home, from = 0): AsyncGenerator<string[]> {
+  // Opened first, so that a rotation meanwhile neither hides nor repeats a segment.
+  const active = existsSync(auditFile(home)) ? openSync(auditFile(home), 'r') : undefined;
+  try {
+    for (const segment of segmentFiles(home, from)) {
+      if (active !== undefined && statSync(segment).ino === fstatSync(active).ino) break;
+      yield* linesOf(segment);
+    }
+    if (active !== undefined) yield* linesOf(auditFile(home), active);
+  } finally {
+    if (active !== undefined) closeSync(active);
+  }
+}
 
 /** Every line of the log, oldest first. */
 export async function* auditLines(home: Home): AsyncGenerator<string> {
-  if (existsSync(auditFile(home))) yield* createInterface({ input: createReadStream(auditFile(home)) });
+  for await (const lines of auditBatches(home)) yield* lines;
 }
 
-export function lastRecords(home: Home, count: number): AuditRecord[] {
-  if (!existsSync(auditFile(home))) return [];
-  const file = openSync(auditFile(home), 'r');
+/** The last `length` bytes of a file, or all of it if it is shorter. */
+export function tailOf(path: string, length: number): Buffer {
+  if (!existsSync(path)) return Buffer.alloc(0);
+  const file = openSync(path, 'r');
   try {
     const { size } = fstatSync(file);
-    for (let window = 1 << 16; ; window *= 4) {
-      const bytes = Buffer.alloc(Math.min(window, size));
-      readSync(file, bytes, 0, bytes.length, size - bytes.length);
-      const records = String(bytes)
-        .split('\n')
-        .flatMap((line) => parseRecord(line) ?? []);
-      if (records.length >= count || window >= size) return records.slice(-count);
-    }
+    const bytes = Buffer.alloc(Math.min(length, size));
+    readSync(file, bytes, 0, bytes.length, size - bytes.length);
+    return bytes;
   } finally {
     closeSync(file);
   }
 }
 
-export type Verification = { ok: true; records: number } | { ok: false; records: number; problem: string };
-
-export async function verifyAudit(home: Home): Promise<Verification> {
-  let head: Head = emptyHead;
-  for await (const line of auditLines(home)) {
-    const broken = (why: string): Verification => ({
-      ok: false,
-      records: head.seq,
-      problem: `Record ${head.seq + 1} ${why}.`,
-    });
-    const record = parseRecord(line);
-    if (!record) return broken('cannot be read');
-    if (!hashHolds(line, record.hash)) return broken('was edited');
-    if (record.prev !== head.hash || record.seq !== head.seq + 1) return broken('is missing or out of order');
-    head = record;
+function lastOf(path: string, count: number): AuditRecord[] {
+  for (let window = 1 << 16; ; window *= 4) {
+    const bytes = tailOf(path, window);
+    const records = String(bytes)
+      .split('\n')
+      .flatMap((line) => parseRecord(line) ?? []);
+    if (records.length >= count || bytes.length < window) return records.slice(-count);
   }
-  return { ok: true, records: head.seq };
+}
+
+export function lastRecords(home: Home, count: number): AuditRecord[] {
+  let records: AuditRecord[] = [];
+  for (const path of [auditFile(home), ...segmentFiles(home).reverse()]) {
+    if (records.length < count) records = [...lastOf(path, count - records.length), ...records];
+  }
+  return records;
 }

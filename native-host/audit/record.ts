@@ -30,6 +30,9 @@ export const recordSchema = entrySchema.extend({
 });
 export type AuditRecord = z.infer<typeof recordSchema>;
 
+/** The outcome of a record by which the host says that earlier ones are gone. */
+export const lossOutcome = 'records_lost';
+
 export interface Head {
   seq: number;
   hash: string;

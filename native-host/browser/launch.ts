@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -10,6 +11,8 @@ import { Failure } from '../../protocol/errors.ts';
 import { untrusted } from '../../protocol/untrusted.ts';
 import type { Home } from '../home.ts';
 import { installManifest } from '../install/manifest.ts';
+import { refuseLinkedProfile } from '../install/profiles.ts';
+import { makeScratch, removeTree } from '../install/scratch.ts';
 import { cdpOverPipe } from './pipe.ts';
 
 /** All that the browser inherits: what it needs to draw a window and speak the owner's language. */
@@ -52,6 +55,8 @@ const flags = [
   '--password-store=basic',
   '--use-mock-keychain',
   '--hide-crash-restore-bubble',
+  // Many logins rest on a session cookie, which would otherwise end with the browser in which the owner logged in.
+  '--restore-last-session',
   `--disable-features=${disabledFeatures.join(',')}`,
 ];
 
@@ -104,23 +109,33 @@ export interface BrowserProcess {
   kill(): void;
 }
 
-export function launchBrowser(path: string, home: Home, headless: boolean, secret: string): BrowserProcess {
+interface Spawn {
+  args: string[];
+  env?: Record<string, string>;
+  /** Whether descriptors 3 and 4 are opened for DevTools. */
+  pipe?: boolean;
+}
+
+/** Starts the browser on the dedicated profile, for an agent or for the owner alone. */
+export function spawnBrowser(
+  path: string,
+  home: Home,
+  { args, env, pipe }: Spawn,
+): { child: ChildProcess; exited: Promise<Failure> } {
+  refuseLinkedProfile(home);
   mkdirSync(home.browserHome, { recursive: true, mode: 0o700 });
-  installManifest(home);
   writePreferences(home.profile);
-  const args = [
-    `--user-data-dir=${home.profile}`,
-    ...flags,
-    ...agentFlags,
-    ...(headless ? ['--headless'] : []),
-    // Chromium refuses to start as root with its sandbox on.
-    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
-  ];
-  const child = execa(path, args, {
-    env: { ...environment(home), CHAPERONE_RELAY_FOLDER: home.run, CHAPERONE_RELAY_SECRET: secret },
+  // Without these files, restoring the last session brings back its cookies and none of its tabs.
+  removeTree(join(home.profile, 'Default', 'Sessions'));
+  const scratch = makeScratch(home);
+  // Chromium refuses to start as root with its sandbox on.
+  const rootFlags = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
+  const command = [path, `--user-data-dir=${home.profile}`, ...flags, ...rootFlags, ...args];
+  const child = execa('/bin/sh', ['-c', 'umask 077; exec "$0" "$@"', ...command], {
+    env: { ...environment(home), TMPDIR: scratch, ...env },
     extendEnv: false,
     cwd: home.browserHome,
-    stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
+    stdio: ['ignore', 'ignore', 'pipe', pipe ? 'pipe' : 'ignore', pipe ? 'pipe' : 'ignore'],
     buffer: false,
     reject: false,
   });
@@ -128,14 +143,26 @@ export function launchBrowser(path: string, home: Home, headless: boolean, secre
   child.stderr.on('data', (bytes: Buffer) => {
     lastWords = (lastWords + String(bytes)).slice(-600);
   });
-  const [, , , input, output] = child.stdio;
-  if (!(input instanceof Duplex && output instanceof Duplex)) throw new Error('The browser has no pipe.');
   const exited = new Promise<Failure>((resolve) => {
     const end = (): void => {
       const cause = child.signalCode ?? `status ${child.exitCode}`;
       resolve(new Failure('browser_unavailable', `The browser ended (${cause}).`, untrusted('browser', lastWords)));
+      removeTree(scratch);
     };
     child.once('exit', end).once('error', end);
   });
+  return { child, exited };
+}
+
+export function launchBrowser(path: string, home: Home, headless: boolean, secret: string): BrowserProcess {
+  refuseLinkedProfile(home);
+  installManifest(home);
+  const { child, exited } = spawnBrowser(path, home, {
+    args: [...agentFlags, ...(headless ? ['--headless'] : [])],
+    env: { CHAPERONE_RELAY_FOLDER: home.run, CHAPERONE_RELAY_SECRET: secret },
+    pipe: true,
+  });
+  const [, , , input, output] = child.stdio;
+  if (!(input instanceof Duplex && output instanceof Duplex)) throw new Error('The browser has no pipe.');
   return { cdp: cdpOverPipe(input, output, exited), exited, kill: () => child.kill('SIGKILL') };
 }

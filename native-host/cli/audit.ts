@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import * as z from 'zod';
 import { parseInput } from '../../protocol/rpc.ts';
 import { clip } from '../../protocol/text.ts';
-import { lastRecords, verifyAudit } from '../audit/read.ts';
+import { lastRecords } from '../audit/read.ts';
 import type { AuditRecord } from '../audit/record.ts';
+import { verifyAudit } from '../audit/verify.ts';
 import { findHome } from '../home.ts';
 import { reports } from './report.ts';
 
@@ -27,10 +28,19 @@ function line({
 
 export function addAuditCommands(program: Command): void {
   const audit = program.command('audit').description('the log of every call');
-  reports(audit.command('verify').description('check that no record was changed'), async () => {
-    const data = await verifyAudit(findHome());
-    return { data, failed: !data.ok, lines: [data.ok ? `The chain is whole: ${data.records} records.` : data.problem] };
-  });
+  reports(
+    audit
+      .command('verify')
+      .description('check that no record was changed, removed or cut off the end')
+      .option('--from <record>', 'start at this record, after a known break or after removing old segments', '1'),
+    async (command) => {
+      const { from } = parseInput(z.object({ from: z.coerce.number().int().min(1) }), command.opts());
+      const data = await verifyAudit(findHome(), from);
+      if (data.ok) return { data, lines: [`The chain is whole: ${data.records} records.`] };
+      const next = `To check what comes after: chaperone audit verify --from ${data.resumeAt}`;
+      return { data, failed: true, lines: [data.problem, next] };
+    },
+  );
   reports(
     audit.command('tail').description('show the latest records').option('-n, --lines <count>', 'how many', '50'),
     (command) => {

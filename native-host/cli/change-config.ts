@@ -1,14 +1,19 @@
 import { createInterface } from 'node:readline/promises';
 import { visibleLine } from '../../protocol/text.ts';
 import { updateConfig } from '../config/file.ts';
-import { findHome } from '../home.ts';
+import { findHome, type Home } from '../home.ts';
 import type { Config } from '../policy/config.ts';
 import { withRunningHost } from '../transport/owner-client.ts';
 
-/** Stores a change. A running host takes one that allows more only once the owner confirms it. */
 export async function changeConfig(change: (config: Config) => unknown): Promise<Config> {
   const home = findHome();
   const config = await updateConfig(home, change);
+  await offerToHost(home);
+  return config;
+}
+
+/** A running host takes a change that allows more only once the owner confirms it. */
+export async function offerToHost(home: Home): Promise<void> {
   await withRunningHost(home, async (host) => {
     const { widening } = await host.call('state', {});
     if (!widening) return;
@@ -18,7 +23,6 @@ export async function changeConfig(change: (config: Config) => unknown): Promise
       console.error('Saved. The running host takes it once you confirm it in the popup or the console, or restart it.');
     }
   });
-  return config;
 }
 
 async function confirm(changes: string[]): Promise<boolean> {

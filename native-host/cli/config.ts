@@ -1,10 +1,11 @@
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import * as z from 'zod';
-import { Failure } from '../../protocol/errors.ts';
+import { Failure, messageOf } from '../../protocol/errors.ts';
+import { visibleLine } from '../../protocol/text.ts';
 import { readConfig } from '../config/file.ts';
-import { findHome } from '../home.ts';
-import { configSchema, flatten } from '../policy/config.ts';
+import { masked } from '../config/secrets.ts';
+import { findHome, typedPath } from '../home.ts';
+import { type Config, configSchema, flatten } from '../policy/config.ts';
 import { changeConfig } from './change-config.ts';
 import { reports } from './report.ts';
 
@@ -16,11 +17,15 @@ function settings(schema: z.core.$ZodType = configSchema, key = ''): [string, z.
   if (schema instanceof z.ZodObject) {
     return Object.entries(schema.shape).flatMap(([name, inner]) => settings(inner, key ? `${key}.${name}` : name));
   }
-  return schema instanceof z.ZodRecord || key === 'version' ? [] : [[key, schema]];
+  const isList =
+    schema instanceof z.ZodRecord || (schema instanceof z.ZodArray && schema.element instanceof z.ZodObject);
+  return isList || key === 'version' ? [] : [[key, schema]];
 }
 
+const spelling = (key: string): string => key.toLowerCase().replace(/[\s_-]/g, '');
+
 function setting(typed: string): [string, z.core.$ZodType] {
-  const found = settings().find(([key]) => key.toLowerCase() === typed.trim().toLowerCase());
+  const found = settings().find(([key]) => spelling(key) === spelling(typed));
   if (found) return found;
   throw new Failure(
     'invalid_input',
@@ -37,7 +42,7 @@ function readValue(key: string, schema: z.core.$ZodType, typed: string): unknown
   if (schema instanceof z.ZodNumber) return Number(text);
   if (schema instanceof z.ZodEnum) return text.toLowerCase();
   if (schema instanceof z.ZodArray) return text.split(/[\s,]+/).filter(Boolean);
-  return key.endsWith('.path') && text.includes('/') ? resolve(text) : text;
+  return key.endsWith('.path') && text.includes('/') ? typedPath(text) : text;
 }
 
 function withValue(object: unknown, [name, ...rest]: string[], value: unknown): unknown {
@@ -46,24 +51,42 @@ function withValue(object: unknown, [name, ...rest]: string[], value: unknown): 
   return { ...entries, [name]: withValue(entries[name], rest, value) };
 }
 
+const shownValue = (config: Config, key: string): unknown => new Map(flatten(masked(config))).get(key);
+
 const show = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
 
+async function set(typedKey: string, typed: string): Promise<void> {
+  const [key, schema] = setting(typedKey);
+  const stored = await changeConfig((now) => withValue(now, key.split('.'), readValue(key, schema, typed)));
+  console.log(visibleLine(`${key} = ${show(shownValue(stored, key))}`));
+  if (key !== 'browser.path') return;
+  try {
+    (await import('../install/find-browser.ts')).findBrowser(stored);
+  } catch (error) {
+    console.error(`Warning: ${visibleLine(messageOf(error))} To undo it: chaperone config set browser.path ""`);
+  }
+}
+
 export function addConfigCommands(program: Command): void {
-  const config = program.command('config').description('settings');
+  const config = program.command('config').description('settings, and the seal on them');
   reports(config.command('get <key>').description('show one setting'), ({ args: [typed = ''] }) => {
-    const value = new Map(flatten(readConfig(findHome()))).get(setting(typed)[0]);
+    const value = shownValue(readConfig(findHome()), setting(typed)[0]);
     return { data: value ?? null, lines: [show(value)] };
   });
-  config
-    .command('set <key> <value>')
-    .description('change a setting; "" restores its default')
-    .action(async (typedKey: string, typed: string) => {
-      const [key, schema] = setting(typedKey);
-      const stored = await changeConfig((now) => withValue(now, key.split('.'), readValue(key, schema, typed)));
-      console.log(`${key} = ${show(new Map(flatten(stored)).get(key))}`);
-    });
-  reports(config.command('list').description('show all settings'), () => {
-    const data = readConfig(findHome());
+  config.command('set <key> <value>').description('change a setting; "" restores its default').action(set);
+  reports(config.command('list').description('show all settings, without secrets'), () => {
+    const data = masked(readConfig(findHome()));
     return { data, lines: flatten(data).map(([key, value]) => `${key} = ${show(value)}`) };
   });
+
+  const mend = () => import('./config-seal.ts');
+  reports(config.command('diff').description('show what was changed outside Chaperone'), async () =>
+    (await mend()).showChanges(findHome()),
+  );
+  reports(config.command('accept').description('keep those changes, and seal them'), async () =>
+    (await mend()).acceptChanges(findHome()),
+  );
+  reports(config.command('restore').description('go back to the sealed config'), async () =>
+    (await mend()).restoreSealed(findHome()),
+  );
 }

@@ -3,11 +3,13 @@ import { version } from '../../package.json';
 import { messageOf } from '../../protocol/errors.ts';
 import { visible } from '../../protocol/text.ts';
 import { addAuditCommands } from './audit.ts';
+import { addCallCommands } from './call.ts';
 import { addConfigCommands } from './config.ts';
 import { addGrantCommands } from './grant.ts';
 import { addHostCommands } from './host.ts';
 import { addInstallCommands } from './install.ts';
 import { addPolicyCommands } from './policy.ts';
+import { addProfileCommands } from './profile.ts';
 import { addScriptCommands } from './script.ts';
 import { addSiteCommands } from './site.ts';
 import { addWorkspaceCommands } from './workspace.ts';
@@ -19,6 +21,8 @@ const program = new Command('chaperone')
 
 // Commands import what is heavy only when they run.
 addHostCommands(program);
+addCallCommands(program);
+addProfileCommands(program);
 addInstallCommands(program);
 addSiteCommands(program);
 addScriptCommands(program);

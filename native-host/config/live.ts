@@ -6,7 +6,8 @@ import type { OwnerState } from '../../protocol/owner.ts';
 import type { Home } from '../home.ts';
 import { type Config, defaultConfig, differences } from '../policy/config.ts';
 import { narrow } from '../policy/narrow.ts';
-import { readConfig, updateConfig } from './file.ts';
+import { configSealFile, inspectConfig, readConfig, updateConfig } from './file.ts';
+import { shownDifferences } from './secrets.ts';
 
 /** The config in force in a running host. It follows the file at once where that narrows, and otherwise waits. */
 export class LiveConfig {
@@ -20,7 +21,7 @@ export class LiveConfig {
     this.#home = home;
     this.#stamp = this.#stat();
     this.#stored = this.#read();
-    this.#inForce = this.#stored instanceof Failure ? defaultConfig() : this.#stored;
+    this.#inForce = this.#stored instanceof Failure ? this.#sealed() : this.#stored;
   }
 
   /** Throws while the stored config cannot be used, so that nothing is allowed by mistake. */
@@ -43,9 +44,11 @@ export class LiveConfig {
 
   get widening(): OwnerState['widening'] {
     this.refresh();
-    const changes = this.#stored instanceof Failure ? [] : differences(this.#inForce, this.#stored);
+    if (this.#stored instanceof Failure) return undefined;
+    const changes = differences(this.#inForce, this.#stored);
     if (changes.length === 0) return undefined;
-    return { id: createHash('sha256').update(JSON.stringify(changes)).digest('hex'), changes };
+    const id = createHash('sha256').update(JSON.stringify(changes)).digest('hex');
+    return { id, changes: shownDifferences(this.#inForce, this.#stored) };
   }
 
   refresh(): void {
@@ -77,8 +80,19 @@ export class LiveConfig {
   }
 
   #stat(): string {
-    const stats = statSync(this.#home.config, { throwIfNoEntry: false });
-    return `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
+    // While the config is sound, a change to the seal alone grants nothing, and each call is spared a look at it.
+    const files = [this.#home.config, ...(this.#stored instanceof Failure ? [configSealFile(this.#home)] : [])];
+    const stats = files.map((file) => statSync(file, { throwIfNoEntry: false }));
+    return String(stats.map((stat) => `${stat?.ino} ${stat?.ctimeMs} ${stat?.size}`));
+  }
+
+  /** What a host that starts on a broken config goes back to once the owner has restored it. */
+  #sealed(): Config {
+    try {
+      return inspectConfig(this.#home).sealed;
+    } catch {
+      return defaultConfig();
+    }
   }
 
   #read(): Config | Failure {

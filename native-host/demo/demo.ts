@@ -8,7 +8,7 @@ import * as z from 'zod';
 import { replySchema } from '../../protocol/agent.ts';
 import { Failure } from '../../protocol/errors.ts';
 import { visible } from '../../protocol/text.ts';
-import { verifyAudit } from '../audit/read.ts';
+import { verifyAudit } from '../audit/verify.ts';
 import { stopHost } from '../cli/host.ts';
 import { readConfig, updateConfig } from '../config/file.ts';
 import { findHome, homeAt } from '../home.ts';

@@ -1,22 +1,76 @@
-import { mkdirSync } from 'node:fs';
+// The native messaging manifest, and the places where browsers look for it.
+import { mkdirSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import writeFile from 'write-file-atomic';
+import * as z from 'zod';
 import template from '../../manifests/native-host.json';
+import { installWrapper } from '../config/launch-seal.ts';
 import type { Home } from '../home.ts';
-import { installed } from './package.ts';
 
-export const shellQuote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+/** Each browser's everyday data folder, below ~/.config or ~/Library/Application Support. */
+const dataFolders = {
+  chromium: { linux: 'chromium', darwin: 'Chromium' },
+  chrome: { linux: 'google-chrome', darwin: 'Google/Chrome' },
+  edge: { linux: 'microsoft-edge', darwin: 'Microsoft Edge' },
+  // On macOS Brave reads Chrome's manifests.
+  brave: { linux: 'BraveSoftware/Brave-Browser', darwin: 'Google/Chrome' },
+};
+export type BrowserName = z.infer<typeof browserNameSchema>;
+export const browserNameSchema = z.enum(['chromium', 'chrome', 'edge', 'brave']);
 
-export const manifestPath = (profile: string): string => join(profile, 'NativeMessagingHosts', `${template.name}.json`);
+const systemFolders = [
+  '/etc/chromium/native-messaging-hosts',
+  '/etc/opt/chrome/native-messaging-hosts',
+  '/etc/opt/edge/native-messaging-hosts',
+  '/Library/Application Support/Chromium/NativeMessagingHosts',
+  '/Library/Google/Chrome/NativeMessagingHosts',
+  '/Library/Microsoft/Edge/NativeMessagingHosts',
+];
 
-/** The browser lacks the owner's PATH, so Node is named in full. */
-export const wrapperText = (): string =>
-  `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(installed.relay)} "$@"\n`;
+export const manifestPath = (dataFolder: string): string =>
+  join(dataFolder, 'NativeMessagingHosts', `${template.name}.json`);
 
-/** Done at each launch, so that it follows a Node upgrade or a move of the package. */
+export const userConfigFolder = (): string => process.env.XDG_CONFIG_HOME || join(homedir(), '.config');
+
+export const everydayFolder = (browser: BrowserName, platform: string = process.platform): string =>
+  platform === 'darwin'
+    ? join(homedir(), 'Library/Application Support', dataFolders[browser].darwin)
+    : join(userConfigFolder(), dataFolders[browser].linux);
+
+/** Every folder outside the data home in which one of these browsers would find a manifest, on either system. */
+export function manifestFolders(): string[] {
+  const everyday = browserNameSchema.options.flatMap((browser) => [
+    everydayFolder(browser, 'linux'),
+    everydayFolder(browser, 'darwin'),
+    join(homedir(), '.config', dataFolders[browser].linux),
+  ]);
+  return [...new Set(everyday.map((folder) => dirname(manifestPath(folder)))), ...systemFolders];
+}
+
+export const manifestText = (home: Home): string => JSON.stringify({ ...template, path: home.wrapper }, null, 2);
+
+/** The program that the manifest at `path` starts, if it can be read. */
+export function manifestTarget(path: string): string | undefined {
+  try {
+    return z.object({ path: z.string() }).parse(JSON.parse(readFileSync(path, 'utf8'))).path;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Returns the topmost folder that had to be made. */
+export function writeManifest(home: Home, dataFolder: string): string | undefined {
+  const path = manifestPath(dataFolder);
+  const created = mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFile.sync(path, manifestText(home), { mode: 0o600, fsync: false });
+  return created;
+}
+
+/** What the dedicated browser needs in order to reach the host. All of it lies in the data home. */
 export function installManifest(home: Home): void {
-  const path = manifestPath(home.profile);
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFile.sync(home.wrapper, wrapperText(), { mode: 0o700, fsync: false });
-  writeFile.sync(path, JSON.stringify({ ...template, path: home.wrapper }, null, 2), { mode: 0o600, fsync: false });
+  installWrapper(home);
+  writeManifest(home, home.profile);
+  // Brave ignores the profile's manifests, and looks below its HOME.
+  writeManifest(home, join(home.browserHome, '.config', dataFolders.brave.linux));
 }

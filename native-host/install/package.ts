@@ -13,3 +13,6 @@ export const installed = {
   extension: join(packageRoot, 'dist/extension'),
   declaration: join(packageRoot, 'TRUST_SURFACE.yaml'),
 };
+
+export const shellQuote = (text: string): string =>
+  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
