@@ -35,7 +35,7 @@ network:
     - { type: tcp, address: "127.0.0.1:*", program: chaperone demo, purpose: The demo's embedded sites }
   egress:
     - { to: Listed sites, purpose: The pages that agents open }
-    - { to: Any site that such a page embeds, purpose: Subresources }
+    - { to: Any site that such a page embeds, purpose: Subresources unless the site is denied or the network is strict }
   # The owner can list an http:// site. Chaperone itself sends nothing anywhere.
   plaintext_non_loopback_allowed: true
 
@@ -52,12 +52,18 @@ browser_surfaces:
   permissions:
     alarms: Reconnects to the host after the worker was stopped
     debugger: Sends real input and takes screenshots
+    declarativeNetRequest: Blocks WebSockets of denied and reviewed sites
     nativeMessaging: Talks to the host
     notifications: Says that a request waits, without taking the keyboard
     storage: Keeps a copy of the audit log's head
+    privacy: Turns off WebRTC over UDP while the network is strict
+    proxy: Sends unlisted sites to a dead end while the network is strict
     tabs: Reads the address of each tab
     webNavigation: Follows frames and new windows
+    webRequest: Learns which WebSockets the strict network stopped
   host_permissions:
+    ws://*/*: Names a blocked WebSocket
+    wss://*/*: Names a blocked WebSocket
     http://*/*: Reads pages; the host decides which
     https://*/*: Reads pages; the host decides which
   content_scripts:

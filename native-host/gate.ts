@@ -88,7 +88,7 @@ export class Gate {
 
   async #pass(call: Call): Promise<Part[]> {
     const { session, name, signal } = call;
-    const { audit, config } = this.#services;
+    const { audit, config, traffic } = this.#services;
     const { policy, readOnly } = session.options;
     const entry: Entry = {
       client: session.label,
@@ -113,10 +113,14 @@ export class Gate {
         parts = LaterPage.from(session.pager.next(valid.args.cursor));
       } else {
         const context = this.#context(session, signal);
+        traffic.refuseWhileHeld(session, tool.may);
         const plan = await this.#clear(call, tool, valid, context, entry);
         throwIfAborted(signal);
         if (!tool.readOnly || plan.effects.some(({ kind }) => kind === 'navigate')) entry.intent = audit.append(entry);
-        parts = await plan.run({ ...context, approved: entry.approver !== undefined });
+        const approved = entry.approver !== undefined;
+        parts = await traffic.run(session, plan.effects, signal, (own) =>
+          plan.run({ ...context, signal: own, approved }),
+        );
       }
       entry.outcome = 'ok';
       return parts;

@@ -12,6 +12,7 @@ import { prefixSource } from './browser/prefixes.ts';
 import { Checkpoints } from './checkpoints/checkpoints.ts';
 import { LiveConfig } from './config/live.ts';
 import { Gate } from './gate.ts';
+import { Traffic } from './guard/traffic.ts';
 import type { Home } from './home.ts';
 import { Judge } from './judge.ts';
 import type { Services } from './services.ts';
@@ -34,7 +35,18 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
   const approvals = new Approvals();
   const grants = new GrantBook(config);
   const judge: Judge = new Judge(grants, audit, (session) => browser.visiting(session));
+  const traffic: Traffic = new Traffic({
+    config,
+    grants,
+    sessions,
+    approvals,
+    judge,
+    tabsOf: (session) => browser.tabsOf(session),
+    visiting: (session) => browser.visiting(session),
+    ask: (request) => gate.ask(request),
+  });
   const browser: Browser = new Browser({
+    traffic,
     home,
     log,
     config,
@@ -54,6 +66,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     approvals,
     grants,
     judge,
+    traffic,
     browser,
     checkpoints,
     files: new Files(home, config, checkpoints),

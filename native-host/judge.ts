@@ -33,13 +33,14 @@ export class Judge {
   }
 
   /** Logs a decision on something that a page or a command did by itself. */
-  record(session: Session | undefined, source: string, verdict: Verdict, outcome: string): void {
+  record(session: Session | undefined, source: string, verdict: Verdict, outcome: string, approver?: string): void {
     const effects = [...new Set(verdict.findings.map(({ effect }) => effect))].map((effect) => conceal(effect, []));
     this.#audit.append({
       client: session?.label ?? 'browser',
       tool: source,
       effects,
       ...verdictEntry(verdict),
+      approver,
       outcome,
     });
   }

@@ -5,6 +5,7 @@ import type { AuditLog } from './audit/log.ts';
 import type { Browser } from './browser/browser.ts';
 import type { Checkpoints } from './checkpoints/checkpoints.ts';
 import type { LiveConfig } from './config/live.ts';
+import type { Traffic } from './guard/traffic.ts';
 import type { Home } from './home.ts';
 import type { Judge } from './judge.ts';
 import type { Sessions } from './sessions.ts';
@@ -21,6 +22,7 @@ export interface Services {
   /** `grants.configFor(session)` is the config with that agent's passing grants in it. */
   grants: GrantBook;
   judge: Judge;
+  traffic: Traffic;
   browser: Browser;
   checkpoints: Checkpoints;
   files: Files;

@@ -1,6 +1,7 @@
 // Native messaging between the host and the extension's worker.
 import * as z from 'zod';
 import { driverContract } from './driver.ts';
+import { fenceSchema } from './fence.ts';
 import { ownerContract, ownerHostContract } from './owner.ts';
 import { noParams, nothing, tabIdSchema } from './schemas.ts';
 
@@ -9,6 +10,7 @@ export const extensionContract = {
   ...ownerContract,
   /** The tab that a tab was opened from, for those that DevTools reports without an opener. */
   openerOf: { params: z.object({ tab: tabIdSchema }), result: tabIdSchema.nullable() },
+  setFence: { params: fenceSchema, result: nothing },
   openPopup: { params: noParams, result: nothing },
 };
 

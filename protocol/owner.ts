@@ -38,6 +38,8 @@ export const ownerStateSchema = z.object({
   agents: z.array(z.object({ id: z.string(), name: z.string(), activity: z.array(callSchema) })),
   grants: z.array(grantViewSchema),
   approvals: z.array(approvalViewSchema),
+  /** Sites that the strict network has kept out. */
+  blocked: z.array(z.string()),
   sites: z.record(z.string(), standingSchema),
   /** Changes to the stored config that would allow more, and wait for the owner. */
   widening: z.object({ id: z.string(), changes: z.array(z.string()) }).optional(),
@@ -65,6 +67,8 @@ export const ownerHostContract = {
   setPaused: { params: z.object({ paused: z.boolean() }), result: nothing },
   setSite: { params: z.object({ site: z.string(), standing: standingSchema.nullable() }), result: nothing },
   settleWidening: { params: z.object({ id: z.string(), accept: z.boolean() }), result: nothing },
+  /** The extension stopped a WebSocket, which the host's guard never sees. */
+  noteBlocked: { params: z.object({ url: z.url({ protocol: /^https?$/ }) }), result: nothing },
   /** Whether somebody at this end can answer. */
   attend: { params: z.object({ present: z.boolean() }), result: nothing },
 };

@@ -1,6 +1,7 @@
 import { defineBackground } from 'wxt/utils/define-background';
 import { createDriver } from '../driver/index.ts';
 import { witnessAudit } from '../worker/audit-witness.ts';
+import { onSocketStopped, setFence } from '../worker/fence.ts';
 import { HostLink } from '../worker/host-link.ts';
 import { PopupBridge } from '../worker/popup-bridge.ts';
 import { TabPorts } from '../worker/tab-ports.ts';
@@ -14,8 +15,10 @@ export default defineBackground(() => {
     }),
     openerOf: ({ tab }) => ports.openerOf(tab),
     stateChanged: (state) => popup.show(state),
+    setFence,
     openPopup: () => popup.open(),
   });
+  onSocketStopped((url) => host.peer.tell('noteBlocked', { url }));
   const popup: PopupBridge = new PopupBridge(host);
   witnessAudit(host);
 });

@@ -5,6 +5,7 @@ import type { OwnerState, ownerHostContract } from '../../protocol/owner.ts';
 import type { Caller } from '../../protocol/rpc.ts';
 import { Agents } from './agents.tsx';
 import { Approvals } from './approvals.tsx';
+import { Blocked } from './blocked.tsx';
 import { Grants } from './grants.tsx';
 import { type Act, Button, Theirs } from './parts.tsx';
 import { Sites } from './sites.tsx';
@@ -33,6 +34,7 @@ export function App({ state, host }: { state: OwnerState; host: Caller<typeof ow
         )}
         <Approvals {...props} />
         <Agents {...props} />
+        <Blocked {...props} />
         <Sites {...props} />
         <Grants {...props} />
       </main>

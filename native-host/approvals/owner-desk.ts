@@ -26,7 +26,7 @@ export class OwnerDesk {
   constructor(services: Services) {
     this.#services = services;
     const { approvals, browser, config, sessions } = services;
-    for (const source of [approvals, browser, config, sessions, services.grants])
+    for (const source of [approvals, browser, config, sessions, services.grants, services.traffic])
       source.changed.on(() => this.#publish());
     services.audit.appended.on((entry) => {
       const session = sessions.all.find(({ label }) => label === entry.client);
@@ -62,6 +62,7 @@ export class OwnerDesk {
       handlers: {
         state: () => this.#state(),
         attend,
+        noteBlocked: ({ url }) => void this.#services.traffic.mayLoad(url),
         nextAuditHead: auditWitness(this.#services.home, this.#services.audit),
         answer: (answer) => this.#answer(answer, place),
         revoke: logged('owner.revoke', ({ id }) => this.#services.grants.revoke(id)),
@@ -109,6 +110,7 @@ export class OwnerDesk {
       grants: this.#services.grants.list(),
       approvals: approvals.pending.map(({ view }) => view),
       sites,
+      blocked: this.#services.traffic.blocked,
       widening: config.widening,
     };
   }

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { within } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
+import type { Traffic } from '../guard/traffic.ts';
 import type { Home } from '../home.ts';
 import { installed } from '../install/package.ts';
 import type { Judge } from '../judge.ts';
@@ -18,6 +19,7 @@ export interface LocalParts {
   home: Home;
   log: Logger;
   judge: Judge;
+  traffic: Traffic;
   takeSeat: TakeSeat;
   reservePrefixes(): string[];
 }
@@ -43,7 +45,15 @@ export function startLocalBrowser(path: string, headless: boolean, parts: LocalP
 
   const steps = Promise.all([
     cdp.send('Target.setDiscoverTargets', { discover: true }),
-    guardRequests({ cdp, tabs, visits, judge, log }),
+    guardRequests({
+      cdp,
+      tabs,
+      visits,
+      judge,
+      log,
+      traffic: parts.traffic,
+      setFence: (fence) => driver.call('setFence', fence),
+    }),
     cdp.send('Extensions.loadUnpacked', { path: installed.extension }),
   ]);
   const ready = within(startMs, steps, () => {

@@ -1,17 +1,28 @@
 // The effects of the page tools, and their risks.
 import * as z from 'zod';
 import type { Level } from '../../protocol/schemas.ts';
+import { deletesByAddress, stakeOf } from '../../protocol/stakes.ts';
 import { parseUrl, webOrigin } from '../../protocol/text.ts';
+import { isPublicIp } from './addresses.ts';
 import { type Finding, forbidden, type Rules, type Situation } from './rule.ts';
-import { siteOf, standingOf } from './sites.ts';
+import { siteEntry, siteOf, standingOf } from './sites.ts';
 
 export const browserEffects = [
-  z.object({ kind: z.literal('navigate'), url: z.string(), link: z.boolean().optional() }),
+  z.object({
+    kind: z.literal('navigate'),
+    url: z.string(),
+    /** The address comes from the page or the tab's history, and not from the agent. */
+    link: z.boolean().optional(),
+    /** The browser is already on its way there, by a form, a script, a redirect or a call that was judged before. */
+    byPage: z.boolean().optional(),
+    /** What the name resolves to. It is looked up only where `*` is all that lists the site. */
+    addresses: z.array(z.string()).optional(),
+  }),
   z.object({ kind: z.literal('read'), url: z.string() }),
   z.object({
     kind: z.literal('input'),
     url: z.string(),
-    action: z.enum(['click', 'type', 'select', 'press', 'answer']),
+    action: z.enum(['click', 'type', 'select', 'press', 'answer', 'drag', 'hover', 'scroll', 'upload']),
     element: z.string().optional(),
     text: z.string().optional(),
     /** The text goes into a field for a password or card number. */
@@ -31,7 +42,8 @@ export function assessSite(address: string, need: 'read' | 'act', { config }: Si
   if (standing === 'deny') return forbidden('site.denied', 'The owner has denied this site.');
   if (standing === undefined) {
     const offers = need === 'read' ? offer('read', 'review', 'act') : offer('review', 'act');
-    return { rule: 'site.unlisted', risk: 'high', reason: "This site is not on the owner's list.", offers };
+    const floor = config.network === 'strict' ? 'ask' : 'allow';
+    return { rule: 'site.unlisted', risk: 'high', floor, reason: "This site is not on the owner's list.", offers };
   }
   if (need === 'read') return { rule: 'site.listed', risk: 'low', reason: "This site is on the owner's list." };
   if (standing === 'read') {
@@ -39,8 +51,7 @@ export function assessSite(address: string, need: 'read' | 'act', { config }: Si
     return { rule: 'site.read', risk: 'high', floor: 'ask', reason, offers: offer('review', 'act') };
   }
   if (standing === 'review') {
-    const reason = 'The owner reviews input on this site.';
-    return { rule: 'site.review', risk: 'moderate', floor: 'ask', reason, offers: offer('act') };
+    return { rule: 'site.review', risk: 'moderate', reason: 'The owner allows input here, and reviews what it sends.' };
   }
   return { rule: 'site.act', risk: 'moderate', reason: 'The owner allows input on this site.' };
 }
@@ -54,12 +65,49 @@ export function shownUrl(address: string): string {
   return url.href;
 }
 
-const actions = { click: 'Click', type: 'Type', select: 'Choose', press: 'Press a key', answer: 'Answer a dialog' };
+const actions = {
+  click: 'Click',
+  type: 'Type',
+  select: 'Choose',
+  press: 'Press a key',
+  answer: 'Answer a dialog',
+  drag: 'Drag',
+  hover: 'Hover',
+  scroll: 'Scroll',
+  upload: 'Choose files',
+};
+
+type Of<Kind> = Extract<BrowserEffect, { kind: Kind }>;
+
+function assessNavigation({ url, byPage, addresses = [] }: Of<'navigate'>, situation: Situation): Finding[] {
+  const site = assessSite(url, 'read', situation);
+  if (site.floor === 'deny') return [site];
+  const findings = [site];
+  const parsed = new URL(url);
+  if (siteEntry(situation.config.sites, parsed)?.pattern === '*' && !addresses.every(isPublicIp)) {
+    const offers: Finding['offers'] = [{ kind: 'site', site: siteOf(parsed), level: 'read' }];
+    findings.push({ rule: 'site.private', risk: 'high', reason: 'This name leads to a private address.', offers });
+  }
+  if (!byPage && deletesByAddress(parsed)) {
+    findings.push({ rule: 'page.delete', risk: 'high', reason: 'Opening this address may delete something.' });
+  }
+  return findings;
+}
+
+function assessInput({ url, action, element = '', text = '' }: Of<'input'>, situation: Situation): Finding[] {
+  const site = assessSite(url, 'act', situation);
+  const activates = action === 'click' || (action === 'press' && /(?:enter|return|space|^ |\n|\r)$/i.test(text));
+  // At level review the owner sees the request itself, which says more than the button does.
+  const stake = activates && site.rule !== 'site.review' ? stakeOf(element) : undefined;
+  if (!stake) return [site];
+  const reason = stake === 'pay' ? 'This button may spend money.' : 'This button may delete something.';
+  return [site, { rule: `page.${stake}`, risk: 'high', reason }];
+}
 
 export const browserRules: Rules<BrowserEffect> = {
   navigate: {
     changes: false,
-    assess: ({ url }, situation) => [assessSite(url, 'read', situation)],
+    assess: assessNavigation,
     describe: ({ url }) => ({ what: 'Open a page', where: shownUrl(url) }),
   },
   read: {
@@ -73,7 +121,7 @@ export const browserRules: Rules<BrowserEffect> = {
   },
   input: {
     changes: true,
-    assess: ({ url }, situation) => [assessSite(url, 'act', situation)],
+    assess: assessInput,
     describe: ({ url, action, element, text, secret }) => ({
       what: actions[action],
       where: shownUrl(url),

@@ -8,6 +8,7 @@ import { isSitePattern } from './sites.ts';
 export const configSchema = z.strictObject({
   version: z.literal(1),
   policyProfile: profileSchema.default('balanced'),
+  network: z.enum(['default', 'strict']).default('default'),
   paused: z.boolean().default(false),
   sites: z
     .record(z.string().refine(isSitePattern), standingSchema)

@@ -4,11 +4,13 @@ import { browserEffects, browserRules } from './browser.ts';
 import { commandEffects, commandRules } from './commands.ts';
 import { devtoolsEffects, devtoolsRules } from './devtools.ts';
 import { fileEffects, fileRules } from './files.ts';
+import { requestEffects, requestRules } from './requests.ts';
 import type { Rule, Rules } from './rule.ts';
 
 export const effectSchema = z.discriminatedUnion('kind', [
   // One family a line.
   ...browserEffects,
+  ...requestEffects,
   ...fileEffects,
   ...commandEffects,
   ...devtoolsEffects,
@@ -18,6 +20,7 @@ export type EffectKind = Effect['kind'];
 
 const rules: Rules<Effect> = {
   ...browserRules,
+  ...requestRules,
   ...fileRules,
   ...commandRules,
   ...devtoolsRules,

@@ -31,6 +31,7 @@ export function narrow(current: Config, stored: Config): Config {
   return {
     ...current,
     policyProfile: stricter(profileSchema.options, current.policyProfile, stored.policyProfile),
+    network: stricter(['strict', 'default'], current.network, stored.network),
     paused: current.paused || stored.paused,
     sites: narrowSites(current.sites, stored.sites),
     scriptOrigins: current.scriptOrigins.filter((origin) => stored.scriptOrigins.includes(origin)),

@@ -7,7 +7,7 @@ import { hostOf, isPublicHost, readAddress } from './addresses.ts';
 
 export type Sites = Record<string, Standing>;
 
-const domainOf = (host: string): string | null => getDomain(host, { allowPrivateDomains: true });
+export const domainOf = (host: string): string | null => getDomain(host, { allowPrivateDomains: true });
 
 export const siteOf = (url: URL, host: string = hostOf(url)): string =>
   `${url.protocol}//${host}${url.port && `:${url.port}`}`;

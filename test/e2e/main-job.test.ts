@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { consoleOf } from '../support/console.ts';
 import { outside, ref, world } from '../support/world.ts';
 
 const form = `<title>Sign up</title><form method=post action=/done>
@@ -24,8 +25,11 @@ test('an agent fills in a form with real input, and the password is in no reply 
     await agent.ok('browser_fill_form', { fields }),
     await agent.ok('browser_select_option', { target: ref(page, 'combobox "Country"'), values: ['Norway'] }),
     await agent.ok('browser_snapshot'),
-    await agent.ok('browser_click', { target: ref(page, 'button "Send"') }),
   ];
+  const owner = await consoleOf(w);
+  const sending = agent.ok('browser_click', { target: ref(page, 'button "Send"') });
+  expect(JSON.stringify(await owner.answer('once'))).not.toContain('hunter2');
+  replies.push(await sending);
   expect(site.posts()[0].body).toMatch(/^name=Ada&pw=hunter2-swordfish&country=no&news=on&trusted=1+$/);
   expect(replies.at(-1)).toContain('heading "Welcome" [level=1]');
   expect(replies.join() + JSON.stringify(await w.audit()) + w.hostLog()).not.toContain('hunter2');

@@ -1,0 +1,49 @@
+import type { Fence } from '../../protocol/fence.ts';
+
+/** Nothing can listen on port 0, so whatever is sent through this proxy goes nowhere. */
+const deadEnd = { scheme: 'http', host: '127.0.0.1', port: 0 } as const;
+
+async function blockSockets({ noSocketsTo, noSocketsFrom }: Fence): Promise<void> {
+  const places = [
+    ...noSocketsTo.map(({ host, port }) => ({ requestDomains: [host], urlFilter: port && `:${port}/` })),
+    ...(noSocketsFrom.length > 0 ? [{ initiatorDomains: noSocketsFrom }] : []),
+  ];
+  const rules = chrome.declarativeNetRequest;
+  await rules.updateSessionRules({
+    removeRuleIds: (await rules.getSessionRules()).map(({ id }) => id),
+    addRules: places.map((place, index) => ({
+      id: index + 1,
+      action: { type: 'block' },
+      condition: { ...place, resourceTypes: ['websocket', 'webtransport'] },
+    })),
+  });
+}
+
+/** A proxy is the one setting that every connection obeys: sockets, reports, preconnects and WebRTC over TCP. */
+async function connectOnlyTo(endpoints: string[] | undefined): Promise<void> {
+  const webRtc = chrome.privacy.network.webRTCIPHandlingPolicy;
+  if (!endpoints) {
+    await Promise.all([chrome.proxy.settings.clear({}), webRtc.clear({})]);
+    return;
+  }
+  // Without `<-loopback>`, this machine's own addresses never use a proxy.
+  const rules = { singleProxy: deadEnd, bypassList: ['<-loopback>', ...endpoints] };
+  await webRtc.set({ value: 'disable_non_proxied_udp' });
+  await chrome.proxy.settings.set({ value: { mode: 'fixed_servers', rules } });
+  const { levelOfControl } = await chrome.proxy.settings.get({});
+  if (levelOfControl !== 'controlled_by_this_extension') {
+    throw new Error("The browser's proxy is set by a policy or another extension, so the network cannot be strict.");
+  }
+}
+
+export async function setFence(fence: Fence): Promise<void> {
+  await Promise.all([blockSockets(fence), connectOnlyTo(fence.only)]);
+}
+
+/** Reports the WebSockets that the dead end stopped, which the host never sees. */
+export function onSocketStopped(report: (url: string) => void): void {
+  chrome.webRequest.onErrorOccurred.addListener(
+    ({ url, error }) => error.includes('PROXY') && report(url.replace(/^ws/, 'http')),
+    { urls: ['ws://*/*', 'wss://*/*'] },
+  );
+}

@@ -1,0 +1,242 @@
+// Requests that wait for the owner, and the calls that wait with them.
+import { randomUUID } from 'node:crypto';
+import { abortFailure, Emitter, linked, orAbort, throwIfAborted, within } from '../../protocol/async.ts';
+import { Failure } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/text.ts';
+import { type Untrusted, untrusted } from '../../protocol/untrusted.ts';
+import type { Approval, Approvals, Request } from '../approvals/approvals.ts';
+import type { TabRecord } from '../browser/tabs.ts';
+import type { LiveConfig } from '../config/live.ts';
+import { type Judge, pausedFailure } from '../judge.ts';
+import type { Part } from '../output/parts.ts';
+import type { Verdict } from '../policy/decide.ts';
+import type { PageRequest } from '../policy/requests.ts';
+import type { Session } from '../sessions.ts';
+
+/** A request that the browser has paused, and that policy does not let go by itself. */
+export interface Paused {
+  session: Session;
+  request: PageRequest;
+  verdict: Verdict;
+  /** The tab that it would take to another page. */
+  navigates?: TabRecord | undefined;
+  /** Any of these ends the wait. */
+  moot: AbortSignal[];
+  /** Resolves once the server has answered, or is slow to. */
+  send(): Promise<void>;
+  drop(): void;
+}
+
+interface Hold extends Paused {
+  cancel: AbortController;
+  approval?: Approval;
+  /** Why it was dropped, or nothing if it was sent. */
+  outcome: Promise<Failure | undefined>;
+  /** A call is waiting to report the outcome, so no notice is needed. */
+  attended: boolean;
+}
+
+export interface HoldParts {
+  config: LiveConfig;
+  approvals: Approvals;
+  judge: Judge;
+  ask(request: Request): Promise<Approval>;
+  /** What the agent's tab shows once it has come to rest. */
+  look(session: Session, signal: AbortSignal): Promise<Part[]>;
+}
+
+type Work = (signal: AbortSignal) => Promise<Part[]> | Part[];
+
+/** How long an action may go on after one of its requests was held, before it is taken to be waiting for it. */
+const stalledMs = 3000;
+
+const quoted = ({ request: { method, url } }: Paused): Untrusted => untrusted('request', clip(`${method} ${url}`, 300));
+const wasSent = (hold: Hold): Part[] => ["The owner approved the page's request, and it was sent.", quoted(hold)];
+
+function stillHeld(hold: Hold): Failure {
+  const next = hold.approval ? `Call approval_wait with id=${hold.approval.view.id} to go on waiting.` : 'Try again.';
+  return new Failure('approval_pending', `The page's request is held until the owner answers. ${next}`, quoted(hold));
+}
+
+function notSent(hold: Hold, cause: Failure): Failure {
+  const reasons = hold.verdict.findings.map(({ reason }) => reason).join(' ');
+  const why: Partial<Record<Failure['code'], string>> = {
+    denied: `${reasons} It is not allowed.`,
+    approval_unavailable: `${reasons} Nobody is there to approve it. Tell the user, or go on without it.`,
+  };
+  return new Failure(cause.code, `The page's request was not sent. ${why[cause.code] ?? cause.message}`, quoted(hold));
+}
+
+export class Holds {
+  readonly #parts: HoldParts;
+  readonly #open = new Set<Hold>();
+  readonly #added = new Emitter<Hold>();
+  readonly #asked = new Emitter();
+
+  constructor(parts: HoldParts) {
+    this.#parts = parts;
+    parts.config.changed.on(() => {
+      if (parts.config.lastGood.paused) for (const { cancel } of this.#open) cancel.abort(pausedFailure());
+    });
+  }
+
+  /** Sends the request if the owner approves it, drops it otherwise, and sees that the agent learns which. */
+  async add(paused: Paused): Promise<void> {
+    const hold: Hold = {
+      ...paused,
+      cancel: new AbortController(),
+      outcome: Promise.resolve(undefined),
+      attended: false,
+    };
+    const signals = [hold.cancel.signal, hold.session.ended, ...hold.moot];
+    hold.outcome = linked(signals, ({ signal }) => this.#decide(hold, signal));
+    this.#open.add(hold);
+    this.#added.emit(hold);
+    const failure = await hold.outcome;
+    this.#open.delete(hold);
+    if (!hold.attended) hold.session.notify(...(failure ? [failure.message, ...failure.details] : wasSent(hold)));
+  }
+
+  /** A tab whose navigation is held answers nothing, so a call to it would only time out. */
+  refuseWhileHeld(tab: TabRecord): void {
+    for (const hold of this.#open) if (hold.navigates === tab && !hold.approval?.resolution) throw stillHeld(hold);
+  }
+
+  /** The browser gives up a navigation when another starts. */
+  supersede(tab: TabRecord): void {
+    for (const { navigates, cancel, approval } of this.#open) {
+      if (navigates === tab && !approval?.resolution) cancel.abort(new Failure('changed', 'The tab went elsewhere.'));
+    }
+  }
+
+  /**
+   * Runs an action, and waits with the requests that it causes, up to `lateMs` after it ends. A request that is dropped
+   * or still held fails the call. After one is sent, the reply shows what came of it.
+   */
+  async during(session: Session, signal: AbortSignal, lateMs: number, work: Work, held: Hold[] = []): Promise<Part[]> {
+    const { config, look } = this.#parts;
+    const deadline = Date.now() + config.lastGood.approvals.waitSeconds * 1000;
+    const arrived = new Emitter();
+    const fresh = [...held];
+    const mine = [...held];
+    const off = this.#added.on((hold) => {
+      if (hold.session !== session || hold.attended) return;
+      hold.attended = true;
+      for (const list of [fresh, mine]) list.push(hold);
+      arrived.emit();
+    });
+    const said: Part[] = [];
+    return linked([signal], async (own) => {
+      const lookAgain = (): Promise<Part[]> => look(session, own.signal);
+      try {
+        let running = (async () => work(own.signal))();
+        for (;;) {
+          const ended = running.then(isTrue, isTrue);
+          const arrival = arrived.until(() => fresh.length > 0, own.signal).catch(() => {});
+          let finished = await Promise.race([ended, arrival.then(() => false)]);
+          if (finished && lateMs > 0) await within(lateMs, arrival, () => {});
+          if (fresh.length === 0) return [...said, ...(await running)];
+          finished ||= await within(fresh.some(({ navigates }) => navigates) ? 0 : stalledMs, ended, () => false);
+
+          const answers = await this.#answers(session, fresh.splice(0), deadline, own.signal);
+          if (finished) said.push(...(await running.catch((error: unknown) => unlessTimeout(error, () => []))));
+          said.push(...answers.parts);
+          if (!finished) running = running.catch((error: unknown) => unlessTimeout(error, lookAgain));
+          else running = answers.sent ? lookAgain() : Promise.resolve([]);
+        }
+      } finally {
+        off();
+        for (const hold of mine) {
+          hold.attended = false;
+          if (signal.aborted) hold.cancel.abort(abortFailure(signal));
+        }
+        if (mine.length > 0) own.abort();
+      }
+    });
+  }
+
+  async #answers(
+    session: Session,
+    holds: Hold[],
+    deadline: number,
+    signal: AbortSignal,
+  ): Promise<{ parts: Part[]; sent: boolean }> {
+    const parts: Part[] = [];
+    const failures: Failure[] = [];
+    let sent = false;
+    for (const hold of holds) {
+      // Even with no time to wait, the agent needs the approval's id, or to learn that nobody can be asked.
+      await orAbort(Promise.race([hold.outcome, this.#asked.until(() => Boolean(hold.approval), signal)]), signal);
+      const late = (): Failure | Promise<Failure | undefined> =>
+        hold.approval?.resolution ? hold.outcome : stillHeld(hold);
+      const failure = await within(Math.max(deadline - Date.now(), 0), orAbort(hold.outcome, signal), late);
+      sent ||= !failure;
+      if (!failure) parts.push(...wasSent(hold));
+      // The link itself was followed, so the call has not failed.
+      else if (hold.verdict.rule === 'request.read') parts.push(failure.message, ...failure.details);
+      else failures.push(failure);
+    }
+    const [first, ...others] = failures;
+    if (!first) return { parts, sent };
+    session.notify(...parts, ...others.flatMap(({ message, details }) => [message, ...details]));
+    throw first;
+  }
+
+  async #decide(hold: Hold, signal: AbortSignal): Promise<Failure | undefined> {
+    const { judge } = this.#parts;
+    const { session, verdict } = hold;
+    // At once, so that it comes before the browser is told to close.
+    signal.addEventListener('abort', hold.drop);
+    try {
+      const approver = await this.#approved(hold, signal);
+      throwIfAborted(signal);
+      if (judge.decide(session, [hold.request, { kind: 'load', url: hold.request.url }]).decision === 'deny') {
+        throw new Failure('changed', 'The owner has since ruled it out.');
+      }
+      signal.removeEventListener('abort', hold.drop);
+      judge.record(session, 'page.request', verdict, 'ok', approver);
+      await hold.send();
+      return undefined;
+    } catch (error) {
+      hold.drop();
+      const cause = Failure.from(error);
+      judge.record(session, 'page.request', verdict, cause.code);
+      return notSent(hold, cause);
+    }
+  }
+
+  /** Resolves with who approved. The approval stays on record, so that `approval_wait` can still find it. */
+  async #approved(hold: Hold, signal: AbortSignal): Promise<string> {
+    const { approvals, ask, config } = this.#parts;
+    const { session, verdict } = hold;
+    throwIfAborted(signal);
+    if (config.current.paused) throw pausedFailure();
+    if (verdict.decision === 'deny') throw new Failure('denied', 'This is not allowed.');
+    const resume = async (later: AbortSignal): Promise<Part[]> => {
+      hold.attended = true;
+      return this.during(session, later, 0, () => [], [hold]).finally(() => {
+        if (approval.resolution) approvals.withdraw(approval);
+      });
+    };
+    // Two requests that look alike are still two requests.
+    const approval = await ask({ session, tool: 'page.request', hash: randomUUID(), verdict, resume });
+    hold.approval = approval;
+    this.#asked.emit();
+    if (!hold.attended) session.notify(stillHeld(hold).message, quoted(hold));
+    const resolution = await orAbort(approval.answered.promise, signal).catch((error: unknown) => {
+      approvals.withdraw(approval);
+      throw error;
+    });
+    if (resolution.state === 'approved') return resolution.by;
+    if (resolution.state === 'expired') throw new Failure('approval_expired', 'The owner did not answer in time.');
+    throw new Failure('approval_denied', 'The owner said no. Do not try to reach the same end another way.');
+  }
+}
+
+const isTrue = (): boolean => true;
+
+/** An action can outlast the driver's deadline while the owner is reading. */
+function unlessTimeout<T>(error: unknown, instead: () => T): T {
+  if (error instanceof Failure && error.code === 'timeout') return instead();
+  throw error;
+}

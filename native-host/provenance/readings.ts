@@ -1,0 +1,44 @@
+// The ways to read a text that may be encoded.
+import { unescape as unescapeQuery } from 'node:querystring';
+
+const maxDepth = 3;
+/** Nothing shorter holds a passage or a secret worth finding. */
+const minLength = 6;
+
+const fromCode = (code: number): string => (code <= 0x10ffff ? String.fromCodePoint(code) : '');
+
+const unescaped = (text: string): string =>
+  unescapeQuery(text)
+    .replace(/(?:\\u|%u)([\da-f]{4})|&#x([\da-f]{1,6});/gi, (_, unit?: string, point?: string) =>
+      fromCode(Number.parseInt(unit ?? point ?? '', 16)),
+    )
+    .replace(/&#(\d{1,7});/g, (_, point: string) => fromCode(Number(point)));
+
+/**
+ * Decodes all of `digits` from each offset within a group. One of them is in step with any encoded stretch, wherever
+ * that starts, so there is no need to find it. The rest is noise, most of which is not text and is dropped.
+ */
+const atEachOffset = (digits: string, encoding: 'base64' | 'hex', group: number): string[] =>
+  Array.from({ length: group }, (_, offset) =>
+    Buffer.from(digits.slice(offset), encoding).toString().replaceAll('\ufffd', ''),
+  );
+
+function decodings(text: string): string[] {
+  const plain = unescaped(text);
+  if (plain !== text) return [plain];
+  return [
+    ...atEachOffset(text.replace(/[^\w+/-]+/g, ''), 'base64', 4),
+    ...atEachOffset(text.replace(/0x|[^\da-f]/gi, ''), 'hex', 2),
+  ];
+}
+
+/** The text itself, then what it says under URL, HTML, base64 and hex encoding, also one inside another. */
+export function readingsOf(text: string): string[] {
+  const all = [text];
+  let latest = all;
+  for (let depth = 0; depth < maxDepth; depth++) {
+    latest = latest.flatMap(decodings).filter(({ length }) => length >= minLength);
+    all.push(...latest);
+  }
+  return all;
+}

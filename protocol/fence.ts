@@ -1,0 +1,15 @@
+// What the extension enforces for the whole profile, on the traffic that DevTools cannot pause.
+import * as z from 'zod';
+
+const placeSchema = z.object({ host: z.string(), port: z.string().optional() });
+export type Place = z.infer<typeof placeSchema>;
+
+export const fenceSchema = z.object({
+  /** If given, no connection of any kind is made except to these, each a `host:port` whose host may start with `*.`. */
+  only: z.array(z.string()).optional(),
+  /** No WebSocket or WebTransport connects to these hosts or those below them. */
+  noSocketsTo: z.array(placeSchema),
+  /** Nor from pages of these. */
+  noSocketsFrom: z.array(z.string()),
+});
+export type Fence = z.infer<typeof fenceSchema>;
