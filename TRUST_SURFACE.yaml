@@ -95,6 +95,7 @@ policy:
     browser_navigate: [navigate]
     browser_navigate_back: [navigate]
     browser_tabs: [navigate]
+    browser_ask_owner: []
 
     browser_snapshot: [read]
     browser_wait_for: [read]

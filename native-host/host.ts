@@ -8,6 +8,7 @@ import { GrantBook } from './approvals/grant-book.ts';
 import { OwnerDesk } from './approvals/owner-desk.ts';
 import { AuditLog } from './audit/log.ts';
 import { Browser } from './browser/browser.ts';
+import { Handovers } from './browser/handovers.ts';
 import { prefixSource } from './browser/prefixes.ts';
 import { Checkpoints } from './checkpoints/checkpoints.ts';
 import { LiveConfig } from './config/live.ts';
@@ -68,6 +69,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     judge,
     traffic,
     browser,
+    handovers: new Handovers(browser, sessions),
     checkpoints,
     files: new Files(home, config, checkpoints),
   };

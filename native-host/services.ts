@@ -3,6 +3,7 @@ import type { Approvals } from './approvals/approvals.ts';
 import type { GrantBook } from './approvals/grant-book.ts';
 import type { AuditLog } from './audit/log.ts';
 import type { Browser } from './browser/browser.ts';
+import type { Handovers } from './browser/handovers.ts';
 import type { Checkpoints } from './checkpoints/checkpoints.ts';
 import type { LiveConfig } from './config/live.ts';
 import type { Traffic } from './guard/traffic.ts';
@@ -24,6 +25,7 @@ export interface Services {
   judge: Judge;
   traffic: Traffic;
   browser: Browser;
+  handovers: Handovers;
   checkpoints: Checkpoints;
   files: Files;
 }

@@ -18,7 +18,7 @@ export class Session {
   readonly pager = new Pager();
   /** What the client calls itself. */
   name = 'agent';
-  #notices: Part[][] = [];
+  #notices: (() => Part[])[] = [];
   #dropped = 0;
 
   constructor(options: SessionOptions, ended: AbortSignal) {
@@ -33,12 +33,20 @@ export class Session {
 
   /** Something that the agent's next reply should say. */
   notify(...parts: Part[]): void {
-    if (this.#notices.length < maxNotices) this.#notices.push(parts);
+    this.notifyLater(() => parts);
+  }
+
+  /** A notice that is worded only when the reply is. */
+  notifyLater(word: () => Part[]): void {
+    if (this.#notices.length < maxNotices) this.#notices.push(word);
     else this.#dropped++;
   }
 
   takeNotices(): Part[] {
-    const parts = [...this.#notices.flat(), ...(this.#dropped ? [`${this.#dropped} more notices were dropped.`] : [])];
+    const parts = [
+      ...this.#notices.flatMap((word) => word()),
+      ...(this.#dropped ? [`${this.#dropped} more notices were dropped.`] : []),
+    ];
     this.#notices = [];
     this.#dropped = 0;
     return parts;

@@ -43,7 +43,16 @@ export const replySchema = z.object({
 export type Reply = z.infer<typeof replySchema>;
 
 export const agentHostContract = {
-  hello: { params: sessionOptionsSchema.extend({ name: z.string(), shared: z.boolean().optional() }), result: nothing },
+  hello: {
+    params: sessionOptionsSchema.extend({
+      name: z.string(),
+      shared: z.boolean().optional(),
+      /** The client had an earlier host, which has gone. */
+      returning: z.boolean().optional(),
+    }),
+    result: nothing,
+  },
+  ping: { params: noParams, result: nothing },
   listTools: { params: noParams, result: z.array(toolListingSchema) },
   callTool: { params: z.object({ name: z.string(), args: z.unknown().optional() }), result: replySchema },
 };

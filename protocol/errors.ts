@@ -64,3 +64,9 @@ export function messageOf(error: unknown): string {
   if (error instanceof Failure) return [error.message, ...error.details.map(({ text }) => text)].join('\n');
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For an action that was cut short. Nothing repeats it, and the agent is told not to assume either way. */
+export function outcomeUnknown({ message, details }: Failure): Failure {
+  const advice = 'The action may or may not have happened: look before you repeat it.';
+  return new Failure('outcome_unknown', `${message} ${advice}`, ...details);
+}

@@ -11,6 +11,11 @@ export const extensionContract = {
   /** The tab that a tab was opened from, for those that DevTools reports without an opener. */
   openerOf: { params: z.object({ tab: tabIdSchema }), result: tabIdSchema.nullable() },
   setFence: { params: fenceSchema, result: nothing },
+  /** Lets go of a tab that the owner has taken, which ends the calls in flight on it. */
+  release: { params: z.object({ tab: tabIdSchema }), result: nothing },
+  /** Told to a browser that has windows. */
+  spareFocus: { params: noParams, result: nothing },
+  ping: { params: noParams, result: nothing },
   openPopup: { params: noParams, result: nothing },
 };
 

@@ -1,5 +1,7 @@
 // What the owner sees and can do, in the popup and at the console.
+
 import * as z from 'zod';
+import { handoverContract, helpRequestSchema, tabViewSchema } from './handover.ts';
 import { noParams, nothing, profileSchema, riskSchema, standingSchema } from './schemas.ts';
 
 /** One effect of a call. Only `what` is Chaperone's own wording. */
@@ -38,6 +40,8 @@ export const ownerStateSchema = z.object({
   agents: z.array(z.object({ id: z.string(), name: z.string(), activity: z.array(callSchema) })),
   grants: z.array(grantViewSchema),
   approvals: z.array(approvalViewSchema),
+  tabs: z.array(tabViewSchema),
+  help: z.array(helpRequestSchema),
   /** Sites that the strict network has kept out. */
   blocked: z.array(z.string()),
   sites: z.record(z.string(), standingSchema),
@@ -59,6 +63,7 @@ export type Answer = z.infer<typeof answerSchema>;
 export const auditHeadSchema = z.object({ seq: z.int(), hash: z.string() });
 
 export const ownerHostContract = {
+  ...handoverContract,
   /** Waits for a head of the audit log that is newer than `known`. */
   nextAuditHead: { params: z.object({ known: auditHeadSchema.optional() }), result: auditHeadSchema },
   state: { params: noParams, result: ownerStateSchema },

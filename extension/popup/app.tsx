@@ -9,6 +9,7 @@ import { Blocked } from './blocked.tsx';
 import { Grants } from './grants.tsx';
 import { type Act, Button, Theirs } from './parts.tsx';
 import { Sites } from './sites.tsx';
+import { HelpRequests, Tabs } from './tabs.tsx';
 
 export function App({ state, host }: { state: OwnerState; host: Caller<typeof ownerHostContract> }): JSX.Element {
   const [failure, setFailure] = useState<string>();
@@ -33,7 +34,9 @@ export function App({ state, host }: { state: OwnerState; host: Caller<typeof ow
           </p>
         )}
         <Approvals {...props} />
+        <HelpRequests {...props} />
         <Agents {...props} />
+        <Tabs {...props} />
         <Blocked {...props} />
         <Sites {...props} />
         <Grants {...props} />

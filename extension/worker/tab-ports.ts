@@ -3,21 +3,26 @@ import { Emitter } from '../../protocol/async.ts';
 import { Cdp } from '../../protocol/cdp.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { TabPort } from '../driver/ports.ts';
+import { Backstage, keepPainting } from './backstage.ts';
 
 const closed = (): Failure => new Failure('no_page', 'The tab has closed.');
+
+const tabIdOf = async (target: string): Promise<number | undefined> =>
+  (await chrome.debugger.getTargets()).find(({ id }) => id === target)?.tabId;
 
 /** The driver's ports, over `chrome.debugger` and the content script. The host names tabs by DevTools target id. */
 export class TabPorts {
   readonly #attached = new Map<number, { cdp: Cdp; life: AbortController; announced: TabPort['announced'] }>();
   readonly #openers = new Map<number, number>();
+  readonly #backstage = new Backstage();
 
   constructor() {
     chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, params) =>
       this.#attached.get(tabId)?.cdp.emit(method, params, sessionId),
     );
-    chrome.debugger.onDetach.addListener(({ tabId = -1 }) => {
-      this.#attached.get(tabId)?.life.abort(closed());
-      this.#attached.delete(tabId);
+    chrome.debugger.onDetach.addListener(({ tabId = -1 }) => this.#drop(tabId));
+    browser.tabs.onActivated.addListener(() => {
+      for (const tabId of this.#attached.keys()) this.#watchPainting(tabId);
     });
     chrome.runtime.onMessage.addListener((token: unknown, { tab, frameId: frame }) => {
       if (typeof token === 'string' && frame) this.#attached.get(tab?.id ?? -1)?.announced.emit({ token, frame });
@@ -29,17 +34,20 @@ export class TabPorts {
   }
 
   async attach(target: string): Promise<TabPort> {
-    const tabId = (await chrome.debugger.getTargets()).find(({ id }) => id === target)?.tabId;
+    const tabId = await tabIdOf(target);
     if (tabId === undefined) throw closed();
     // An earlier run of this worker may have left the tab attached.
     await chrome.debugger.detach({ tabId }).catch(() => {});
     await chrome.debugger.attach({ tabId }, '1.3');
-    const cdp = new Cdp((method, params, sessionId) =>
-      chrome.debugger.sendCommand({ tabId, sessionId }, method, { ...params }),
+    const cdp = new Cdp(
+      this.#backstage.around(tabId, (method, params, sessionId) =>
+        chrome.debugger.sendCommand({ tabId, sessionId }, method, { ...params }),
+      ),
     );
     const life = new AbortController();
     const announced: TabPort['announced'] = new Emitter();
     this.#attached.set(tabId, { cdp, life, announced });
+    this.#watchPainting(tabId);
     return {
       cdp,
       announced,
@@ -54,5 +62,30 @@ export class TabPorts {
     const targets = await chrome.debugger.getTargets();
     const opener = this.#openers.get(targets.find(({ id }) => id === target)?.tabId ?? -1) ?? -1;
     return targets.find(({ tabId }) => tabId === opener)?.id ?? null;
+  }
+
+  async release(target: string): Promise<void> {
+    const tabId = await tabIdOf(target);
+    if (tabId === undefined || !this.#attached.has(tabId)) return;
+    this.#drop(tabId);
+    await chrome.debugger.detach({ tabId });
+  }
+
+  spareFocus(): void {
+    this.#backstage.enabled = true;
+  }
+
+  #drop(tabId: number): void {
+    this.#attached.get(tabId)?.life.abort(closed());
+    this.#attached.delete(tabId);
+  }
+
+  #watchPainting(tabId: number): void {
+    const cdp = this.#attached.get(tabId)?.cdp;
+    if (cdp)
+      browser.tabs
+        .get(tabId)
+        .then(({ active }) => active || keepPainting(cdp))
+        .catch(() => {});
   }
 }

@@ -26,7 +26,7 @@ export class OwnerDesk {
   constructor(services: Services) {
     this.#services = services;
     const { approvals, browser, config, sessions } = services;
-    for (const source of [approvals, browser, config, sessions, services.grants, services.traffic])
+    for (const source of [approvals, browser, config, sessions, services.handovers, services.grants, services.traffic])
       source.changed.on(() => this.#publish());
     services.audit.appended.on((entry) => {
       const session = sessions.all.find(({ label }) => label === entry.client);
@@ -66,6 +66,8 @@ export class OwnerDesk {
         nextAuditHead: auditWitness(this.#services.home, this.#services.audit),
         answer: (answer) => this.#answer(answer, place),
         revoke: logged('owner.revoke', ({ id }) => this.#services.grants.revoke(id)),
+        handTab: logged('owner.tab', ({ tab, agent }) => this.#services.handovers.hand(tab, agent)),
+        declineHelp: logged('owner.decline', async ({ agent }) => this.#services.handovers.decline(agent)),
         setPaused: logged('owner.pause', ({ paused }) => config.update((now) => ({ ...now, paused }))),
         setSite: logged('owner.site', ({ site, standing }) =>
           config.update((now) => ({ ...now, sites: withSite(now.sites, site, standing) })),
@@ -109,6 +111,8 @@ export class OwnerDesk {
       })),
       grants: this.#services.grants.list(),
       approvals: approvals.pending.map(({ view }) => view),
+      tabs: this.#services.handovers.tabs,
+      help: this.#services.handovers.requests,
       sites,
       blocked: this.#services.traffic.blocked,
       widening: config.widening,

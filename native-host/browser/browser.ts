@@ -2,14 +2,17 @@ import type { Socket } from 'node:net';
 import { Emitter } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { OwnerState } from '../../protocol/owner.ts';
+import { sealedBrowser } from '../config/launch-seal.ts';
 import type { LiveConfig } from '../config/live.ts';
-import { findBrowser, hasDisplay } from '../install/find-browser.ts';
+import { hasDisplay } from '../install/find-browser.ts';
+import { defaultProfile, inProfile } from '../install/profiles.ts';
 import { Session, type Sessions } from '../sessions.ts';
 import { AgentTab, type Connection } from './agent-tab.ts';
+import { acceptRelay } from './extension-link.ts';
+import { Fleet, type Running } from './fleet.ts';
+import { freeProfile } from './leftover.ts';
 import { type LocalBrowser, type LocalParts, startLocalBrowser } from './local.ts';
-import type { TabRecord } from './tabs.ts';
-
-const maxTabsPerAgent = 50;
+import { maxTabsPerAgent, type TabRecord } from './tabs.ts';
 
 type Preparer = (tab: AgentTab) => Promise<void> | void;
 
@@ -19,23 +22,35 @@ interface BrowserParts extends LocalParts {
   headless: boolean;
 }
 
-/** Starts the dedicated browser when a call first needs it, and gives each agent its own tabs. */
+const profileOf = ({ options }: Session): string => options.profile ?? defaultProfile;
+
+/** Starts a browser when a call first needs it, and gives each agent its own tabs. */
 export class Browser {
   readonly changed = new Emitter();
+  /** The dedicated browsers on this machine, by the name of their profile. */
+  readonly local: Fleet<string, LocalBrowser>;
   readonly #parts: BrowserParts;
-  readonly #firstTab = new WeakMap<Session, Promise<unknown>>();
   readonly #preparers: Preparer[] = [];
   readonly #prepared = new WeakMap<TabRecord, Promise<unknown>>();
-  #local: LocalBrowser | undefined;
+  readonly #opening = new WeakMap<Session, Promise<unknown>>();
 
   constructor(parts: BrowserParts) {
     this.#parts = parts;
-    parts.sessions.changed.on(() => this.#closeAbandonedTabs());
+    this.local = new Fleet(async (profile) => {
+      const home = inProfile(parts.home, profile);
+      const path = sealedBrowser(home, parts.config.current);
+      await freeProfile(home);
+      return startLocalBrowser(path, this.#isHeadless(), { ...parts, home });
+    });
+    this.local.started.on((browser) => this.#watch(browser));
+    this.local.changed.on(() => this.changed.emit());
+    parts.sessions.changed.on(() => this.#clearAbandonedTabs());
   }
 
   get state(): OwnerState['browser'] {
-    if (!this.#local) return 'stopped';
-    return this.#local.headless ? 'headless' : 'visible';
+    const { all } = this.local;
+    if (all.length === 0) return 'stopped';
+    return all.every(({ headless }) => headless) ? 'headless' : 'visible';
   }
 
   /** Calls `prepare` for each tab that comes to an agent. A tab that the agent opens waits for it before it loads. */
@@ -44,17 +59,21 @@ export class Browser {
   }
 
   acceptRelay(socket: Socket): void {
-    if (this.#local) this.#local.driver.accept(socket);
-    else socket.destroy();
+    acceptRelay(socket, () => this.local.all.map(({ driver }) => driver));
+  }
+
+  /** The agent's browser, if it is running. */
+  connectionOf(session: Session): Connection | undefined {
+    return this.local.get(profileOf(session));
   }
 
   tabsOf(session: Session): AgentTab[] {
-    const local = this.#local;
-    return local ? local.tabs.of(session).map((record) => new AgentTab(local, session, record)) : [];
+    const browser = this.connectionOf(session);
+    return browser ? browser.tabs.of(session).map((record) => new AgentTab(browser, session, record)) : [];
   }
 
   visiting(session: Session): string[] {
-    return this.#local?.visits.origins(session) ?? [];
+    return this.connectionOf(session)?.visits.origins(session) ?? [];
   }
 
   async currentTab(session: Session): Promise<AgentTab> {
@@ -64,31 +83,25 @@ export class Browser {
   }
 
   /** The agent's current tab, or a new one if it has none or asks for a `fresh` one. */
-  async openTab(session: Session, fresh: boolean): Promise<AgentTab> {
-    const local = await this.#start();
-    await this.#firstTab.get(session)?.catch(() => {});
-    const current = local.tabs.current(session);
-    if (current && !fresh) return new AgentTab(local, session, current);
-    if (local.tabs.of(session).length >= maxTabsPerAgent) {
-      throw new Failure('limit', `You have ${maxTabsPerAgent} tabs open. Close some first.`);
-    }
-    const opening = local.tabs.open(session);
-    this.#firstTab.set(session, opening);
-    const record = await opening;
-    await this.#prepared.get(record);
-    this.#closeAbandonedTabs();
-    return new AgentTab(local, session, record);
+  openTab(session: Session, fresh: boolean): Promise<AgentTab> {
+    // One agent's calls take turns here, so that two at once agree on its first tab.
+    const open = (): Promise<AgentTab> => this.#openTab(session, fresh);
+    const opening = (this.#opening.get(session) ?? Promise.resolve()).then(open, open);
+    this.#opening.set(session, opening);
+    return opening;
   }
 
   async openForOwner(): Promise<void> {
-    const { tabs, headless } = await this.#start();
+    const { tabs, headless } = await this.local.reach(defaultProfile);
     if (!headless && !tabs.all.some(({ holder }) => holder === 'owner')) await tabs.open('owner');
   }
 
   /** Makes sure that there is a window in which the owner can answer. False if there can be none. */
   async showWindow(): Promise<boolean> {
-    if (this.#local?.headless ?? this.#isHeadless()) return false;
-    const { tabs, driver } = await this.#start();
+    const visible = this.local.all.find(({ headless }) => !headless);
+    if (!visible && (this.local.get(defaultProfile) || this.#isHeadless())) return false;
+    const { tabs, driver, ready } = visible ?? (await this.local.reach(defaultProfile));
+    await ready;
     if (tabs.all.length === 0) await tabs.open('owner');
     // The extension opens the popup only in a window that already has the keyboard.
     driver.call('openPopup', {}).catch((error: unknown) => this.#parts.log.debug({ err: error }, 'no popup'));
@@ -96,43 +109,45 @@ export class Browser {
   }
 
   async close(): Promise<void> {
-    await this.#local?.close();
+    await this.local.closeAll();
   }
 
   #isHeadless(): boolean {
     return this.#parts.headless || this.#parts.config.current.browser.headless || !hasDisplay();
   }
 
-  async #start(): Promise<LocalBrowser> {
-    if (!this.#local) {
-      this.#local = startLocalBrowser(findBrowser(this.#parts.config.current), this.#isHeadless(), this.#parts);
-      this.#watch(this.#local);
-      void this.#local.exited.then((cause) => {
-        this.#parts.log.info(cause.message);
-        this.#local = undefined;
-        this.changed.emit();
-      });
-      this.changed.emit();
+  async #openTab(session: Session, fresh: boolean): Promise<AgentTab> {
+    const browser = await this.local.reach(profileOf(session));
+    const current = browser.tabs.current(session);
+    if (current && !fresh) return new AgentTab(browser, session, current);
+    if (browser.tabs.of(session).length >= maxTabsPerAgent) {
+      throw new Failure('limit', `You have ${maxTabsPerAgent} tabs open. Close some first.`);
     }
-    const local = this.#local;
-    await local.ready;
-    return local;
+    const record = await browser.tabs.open(session);
+    await this.#prepared.get(record);
+    return new AgentTab(browser, session, record);
   }
 
-  #watch(connection: Connection): void {
-    connection.tabs.acquired.on(({ tab, session }) => {
-      const work = Promise.all(this.#preparers.map(async (prepare) => prepare(new AgentTab(connection, session, tab))));
+  #watch(browser: Running): void {
+    const { log } = this.#parts;
+    void browser.exited.then((cause) => log.info(cause.message));
+    browser.tabs.acquired.on(({ tab, session }) => {
+      if (session.ended.aborted) return this.#clearAbandonedTabs();
+      const work = Promise.all(this.#preparers.map(async (prepare) => prepare(new AgentTab(browser, session, tab))));
       this.#prepared.set(
         tab,
-        work.catch((error: unknown) => this.#parts.log.warn({ err: error }, 'a tab could not be prepared')),
+        work.catch((error: unknown) => log.warn({ err: error }, 'a tab could not be prepared')),
       );
     });
   }
 
-  #closeAbandonedTabs(): void {
-    const tabs = this.#local?.tabs;
-    for (const tab of tabs?.all ?? []) {
-      if (tab.holder instanceof Session && tab.holder.ended.aborted) tabs?.close(tab).catch(() => {});
+  #clearAbandonedTabs(): void {
+    for (const { tabs } of this.local.all) {
+      for (const tab of tabs.all) {
+        if (!(tab.holder instanceof Session && tab.holder.ended.aborted)) continue;
+        if (tab.lent) tabs.hand(tab, 'owner');
+        else tabs.close(tab).catch(() => {});
+      }
     }
   }
 }

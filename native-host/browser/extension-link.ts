@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Socket } from 'node:net';
 import * as z from 'zod';
-import { Emitter, orAbort, within } from '../../protocol/async.ts';
+import { Emitter, linked } from '../../protocol/async.ts';
 import { toChunks } from '../../protocol/chunks.ts';
 import { Failure } from '../../protocol/errors.ts';
 import { extensionContract, extensionHostContract } from '../../protocol/extension.ts';
@@ -12,20 +12,36 @@ import { encodeFrame } from '../transport/frames.ts';
 import { readMessages } from '../transport/socket-peer.ts';
 
 type Extension = typeof extensionContract;
+type WorkerPeer = Peer<Extension, typeof extensionHostContract>;
 export type TakeSeat = (update: (state: OwnerState) => void) => Seat;
 
-const connectMs = 20_000;
 const greetingSchema = z.object({ secret: z.string().regex(/^[0-9a-f]{64}$/) });
+
+/** Questions that come before an action. Asking again hides a worker that had died just before the call. */
+const repeatable: readonly string[] = ['ping', 'inspect', 'previousUrl', 'openerOf'];
+
+/** Gives a relay's connection to the launch whose secret it knows. */
+export function acceptRelay(socket: Socket, links: () => ExtensionLink[]): void {
+  let peer: WorkerPeer | undefined;
+  readMessages(socket, (message) => {
+    if (peer) return peer.receive(message);
+    const secret = greetingSchema.safeParse(message).data?.secret;
+    const link = secret && links().find((each) => timingSafeEqual(Buffer.from(secret), Buffer.from(each.secret)));
+    if (!link) throw new Failure('denied', 'Only a browser that this host started may connect here.');
+    peer = link.adopt(socket);
+  });
+}
 
 /** The host's end of native messaging for one launch of the browser. It outlives any one run of the worker. */
 export class ExtensionLink implements Caller<Extension> {
   /** Given to the browser at launch. Without it, no client can pose as the extension. */
   readonly secret = randomBytes(32).toString('hex');
   readonly connected = new Emitter();
+  readonly lost = new Emitter();
   readonly #takeSeat: TakeSeat;
   readonly #reservePrefixes: () => string[];
   readonly #ended: AbortSignal;
-  #peer: Peer<Extension, typeof extensionHostContract> | undefined;
+  #peer: WorkerPeer | undefined;
 
   constructor(takeSeat: TakeSeat, reservePrefixes: () => string[], ended: AbortSignal) {
     this.#takeSeat = takeSeat;
@@ -33,45 +49,28 @@ export class ExtensionLink implements Caller<Extension> {
     this.#ended = ended;
   }
 
-  accept(socket: Socket): void {
-    let peer: Peer<Extension, typeof extensionHostContract> | undefined;
-    readMessages(socket, (message) => {
-      if (peer) return peer.receive(message);
-      const { secret = '' } = greetingSchema.safeParse(message).data ?? {};
-      if (!secret || !timingSafeEqual(Buffer.from(secret), Buffer.from(this.secret))) {
-        throw new Failure('denied', 'Only the browser that this host started may connect here.');
-      }
-      peer = this.#adopt(socket);
-      this.#peer = peer;
-      this.connected.emit();
-    });
-  }
-
+  /** Waits for the worker if it is away. A browser whose worker stays away is ended, which ends the wait. */
   async call<M extends keyof Extension>(
     method: M,
     params: Params<Extension, M>,
-    signal?: AbortSignal,
+    signal: AbortSignal = this.#ended,
   ): Promise<Result<Extension, M>> {
-    const ready = this.#ready();
-    return (await (signal ? orAbort(ready, signal) : ready)).call(method, params, signal);
+    const peer = await this.#reach(signal);
+    try {
+      return await peer.call(method, params, signal);
+    } catch (error) {
+      if (!peer.closed.aborted || !repeatable.includes(method)) throw error;
+      return (await this.#reach(signal)).call(method, params, signal);
+    }
   }
 
-  async #ready(): Promise<Caller<Extension>> {
-    const live = (): Caller<Extension> | undefined => (this.#peer?.closed.aborted ? undefined : this.#peer);
-    if (!live())
-      await within(
-        connectMs,
-        this.connected.until(() => Boolean(live()), this.#ended),
-        () => {},
-      );
-    const peer = live();
-    if (!peer) throw new Failure('browser_unavailable', "The browser's extension did not connect to the host.");
-    return peer;
+  tell<M extends keyof Extension>(method: M, params: Params<Extension, M>): void {
+    this.call(method, params).catch(() => {});
   }
 
-  #adopt(socket: Socket): Peer<Extension, typeof extensionHostContract> {
+  adopt(socket: Socket): WorkerPeer {
     const seat = this.#takeSeat((state) => peer.tell('stateChanged', state));
-    const peer: Peer<Extension, typeof extensionHostContract> = new Peer({
+    const peer: WorkerPeer = new Peer({
       theirs: extensionContract,
       ours: extensionHostContract,
       handlers: { ...seat.handlers, reservePrefixes: this.#reservePrefixes },
@@ -81,9 +80,20 @@ export class ExtensionLink implements Caller<Extension> {
     });
     socket.once('close', () => {
       seat.leave();
-      const advice = 'If this call was an action, it may or may not have happened: look before you repeat it.';
-      peer.close(new Failure('outcome_unknown', `The browser or its extension stopped. ${advice}`));
+      peer.close(new Failure('disconnected', "The browser's extension stopped, and is being started again."));
+      if (this.#peer !== peer) return;
+      this.#peer = undefined;
+      this.lost.emit();
     });
+    this.#peer = peer;
+    this.connected.emit();
     return peer;
+  }
+
+  async #reach(signal: AbortSignal): Promise<WorkerPeer> {
+    while (!this.#peer) {
+      await linked([signal, this.#ended], (own) => this.connected.until(() => Boolean(this.#peer), own.signal));
+    }
+    return this.#peer;
   }
 }

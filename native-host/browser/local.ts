@@ -5,15 +5,19 @@ import type { Traffic } from '../guard/traffic.ts';
 import type { Home } from '../home.ts';
 import { installed } from '../install/package.ts';
 import type { Judge } from '../judge.ts';
-import type { Connection } from './agent-tab.ts';
 import { ExtensionLink, type TakeSeat } from './extension-link.ts';
+import type { Running } from './fleet.ts';
 import { launchBrowser } from './launch.ts';
 import { guardRequests } from './request-guard.ts';
 import { Tabs } from './tabs.ts';
 import { Visits } from './visits.ts';
+import { reviveExtension, watchPulse } from './watchdog.ts';
 
 const startMs = 30_000;
 const closeMs = 3000;
+
+/** No page and no agent can open this address, so a tab that starts there was opened by hand. */
+const isNewTabPage = (url: string): boolean => /^(?:chrome|edge|brave):\/\/new-?tab/.test(url);
 
 export interface LocalParts {
   home: Home;
@@ -25,13 +29,9 @@ export interface LocalParts {
 }
 
 /** One launch of the dedicated browser. */
-export interface LocalBrowser extends Connection {
+export interface LocalBrowser extends Running {
   driver: ExtensionLink;
   headless: boolean;
-  /** Resolves once the guard is up and the extension is loaded. No tab may be opened before. */
-  ready: Promise<void>;
-  exited: Promise<Failure>;
-  close(): Promise<void>;
 }
 
 export function startLocalBrowser(path: string, headless: boolean, parts: LocalParts): LocalBrowser {
@@ -40,7 +40,18 @@ export function startLocalBrowser(path: string, headless: boolean, parts: LocalP
   const driver = new ExtensionLink(parts.takeSeat, parts.reservePrefixes, life.signal);
   const { cdp, exited, kill } = launchBrowser(path, home, headless, driver.secret);
   void exited.then((cause) => life.abort(cause));
-  const tabs = new Tabs(cdp, (tab) => driver.call('openerOf', { tab }));
+  const tabs = new Tabs(cdp, {
+    holderOf: ({ url }) => (isNewTabPage(url) ? 'owner' : undefined),
+    openerOf: (tab) => driver.call('openerOf', { tab }),
+  });
+  tabs.taken.on(({ id }) => driver.tell('release', { tab: id }));
+  if (!headless) driver.connected.on(() => driver.tell('spareFocus', {}));
+  driver.lost.on(() => reviveExtension(cdp, driver).catch((error: unknown) => log.debug({ err: error }, 'no revival')));
+  const ping = (): Promise<void> => driver.call('ping', {});
+  watchPulse(ping, life.signal, () => {
+    log.warn('the browser does not answer, and is ended');
+    kill();
+  });
   const visits = new Visits(tabs);
 
   const steps = Promise.all([
@@ -73,5 +84,5 @@ export function startLocalBrowser(path: string, headless: boolean, parts: LocalP
     await within(closeMs, exited, kill);
     await exited;
   };
-  return { cdp, driver, tabs, visits, headless, ready, exited, close };
+  return { cdp, driver, tabs, visits, headless, ready, exited, ping, close };
 }

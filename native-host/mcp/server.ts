@@ -17,7 +17,17 @@ export function serveMcp(client: AgentClient): void {
     server.setRequestHandler('tools/list', async () => ({ tools: await client.listTools() }));
     server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
       await client.rename(server.getClientVersion()?.name ?? 'mcp');
-      return client.callTool(params.name, params.arguments, mcpReq.signal);
+      const progressToken = params._meta?.progressToken;
+      const tell = (progress: number): void => {
+        if (progressToken === undefined) return;
+        const message = `${params.name} has been running for ${progress} s`;
+        mcpReq
+          .notify({ method: 'notifications/progress', params: { progressToken, progress, message } })
+          .catch(() => {});
+      };
+      let seconds = 0;
+      const ticks = setInterval(() => tell(++seconds), 1000);
+      return client.callTool(params.name, params.arguments, mcpReq.signal).finally(() => clearInterval(ticks));
     });
     client.toolsChanged.on(() => server.sendToolListChanged().catch(() => {}));
     return server;

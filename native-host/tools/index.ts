@@ -1,4 +1,5 @@
 import { generalTools } from './general.ts';
+import { handoverTools } from './page-handover.ts';
 import { inputTools } from './page-input.ts';
 import { navigationTools } from './page-navigation.ts';
 import { readingTools } from './page-reading.ts';
@@ -10,4 +11,5 @@ export const tools: Tool[] = [
   ...navigationTools,
   ...readingTools,
   ...inputTools,
+  ...handoverTools,
 ];

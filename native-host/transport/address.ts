@@ -9,7 +9,7 @@ export type SocketName = 'agent.sock' | 'owner.sock' | 'relay.sock';
 const maxPathBytes = 103;
 
 /** Connects to a socket in `folder`, however long the folder's path. Undefined when nothing listens there. */
-export async function dial(folder: string, name: SocketName): Promise<Socket | undefined> {
+export async function dial(folder: string, name: SocketName | 'SingletonSocket'): Promise<Socket | undefined> {
   let path = join(folder, name);
   let descriptor: number | undefined;
   try {

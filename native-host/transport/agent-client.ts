@@ -6,7 +6,7 @@ import {
   type ToolListing,
 } from '../../protocol/agent.ts';
 import { Emitter } from '../../protocol/async.ts';
-import { Failure } from '../../protocol/errors.ts';
+import { Failure, outcomeUnknown } from '../../protocol/errors.ts';
 import type { Peer } from '../../protocol/rpc.ts';
 import type { Home } from '../home.ts';
 import { renderFailure } from '../output/reply.ts';
@@ -31,6 +31,7 @@ export class AgentClient {
   readonly #home: Home;
   readonly #options: AgentOptions;
   #link: Promise<Link> | undefined;
+  #returning = false;
 
   constructor(home: Home, options: AgentOptions) {
     this.#home = home;
@@ -38,12 +39,15 @@ export class AgentClient {
   }
 
   async listTools(): Promise<ToolListing[]> {
-    return (await this.connect()).peer.call('listTools', {});
+    return (await this.#answering()).call('listTools', {});
   }
 
   async callTool(name: string, args: unknown, signal?: AbortSignal): Promise<Reply> {
     try {
-      return await (await this.connect()).peer.call('callTool', { name, args }, signal);
+      const peer = await this.#answering(signal);
+      return await peer.call('callTool', { name, args }, signal).catch((error: unknown) => {
+        throw peer.closed.aborted ? outcomeUnknown(Failure.from(error)) : error;
+      });
     } catch (error) {
       return renderFailure(Failure.from(error));
     }
@@ -52,7 +56,7 @@ export class AgentClient {
   async rename(name: string): Promise<void> {
     if (name === this.#options.name) return;
     this.#options.name = name;
-    await (await this.#link?.catch(() => undefined))?.peer.call('hello', this.#options);
+    (await this.#link?.catch(() => undefined))?.peer.tell('hello', this.#options);
   }
 
   async close(): Promise<void> {
@@ -67,6 +71,18 @@ export class AgentClient {
     return this.#link;
   }
 
+  /** A host that was killed a moment ago still looks connected. Finding that out first keeps a call's outcome known. */
+  async #answering(signal?: AbortSignal): Promise<Link['peer']> {
+    const { peer } = await this.connect();
+    try {
+      await peer.call('ping', {}, signal);
+      return peer;
+    } catch (error) {
+      if (!peer.closed.aborted) throw error;
+      return (await this.connect()).peer;
+    }
+  }
+
   async #open(triesLeft = 2): Promise<Link> {
     const socket = await reachHost(this.#home, 'agent.sock', this.#options);
     const peer = socketPeer(socket, {
@@ -75,7 +91,7 @@ export class AgentClient {
       handlers: { toolsChanged: () => this.toolsChanged.emit() },
     });
     try {
-      await peer.call('hello', this.#options);
+      await peer.call('hello', { ...this.#options, returning: this.#returning });
     } catch (error) {
       socket.destroy();
       // That host was on its way out.
@@ -84,6 +100,7 @@ export class AgentClient {
     }
     peer.closed.addEventListener('abort', () => {
       this.#link = undefined;
+      this.#returning = true;
     });
     return { peer, end: () => socket.destroy() };
   }

@@ -6,6 +6,8 @@ import type { Services } from '../services.ts';
 import type { Membership, Session } from '../sessions.ts';
 import { socketPeer } from './socket-peer.ts';
 
+const restarted = 'The Chaperone host was started again. Your earlier tabs, refs and terminals are gone.';
+
 export function serveAgent(socket: Socket, gate: Gate, { sessions, config }: Services): void {
   let member: Membership | undefined;
   let listed: string | undefined;
@@ -20,10 +22,13 @@ export function serveAgent(socket: Socket, gate: Gate, { sessions, config }: Ser
     ours: agentHostContract,
     handlers: {
       // A later hello changes the name alone, so that a client cannot lift its own limits.
-      hello: ({ name, shared = false, ...options }) => {
+      hello: ({ name, shared = false, returning, ...options }) => {
+        const isFirst = !member;
         member ??= sessions.join(options, shared);
         sessions.rename(member.session, name);
+        if (isFirst && returning) member.session.notify(restarted);
       },
+      ping: () => {},
       listTools: () => {
         listed = names();
         return gate.list(current());

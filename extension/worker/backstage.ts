@@ -1,0 +1,77 @@
+import browser from 'webextension-polyfill';
+import type { Cdp, SendRaw } from '../../protocol/cdp.ts';
+
+const curtainUrl = 'about:blank#chaperone';
+const lingerMs = 300;
+
+/** Input that makes the browser raise the window: a press itself, or the dialog or tab that a key can open. */
+function raisesWindow(method: string, { type, key }: { type?: string; key?: string } = {}): boolean {
+  if (method === 'Input.dispatchMouseEvent') return type === 'mousePressed';
+  return method === 'Input.dispatchKeyEvent' && type !== 'keyUp' && (key === 'Enter' || key === ' ');
+}
+
+/**
+ * Chromium takes the keyboard from other programs when the front tab of a window is clicked, but not for a tab
+ * behind. So while the owner is elsewhere, a blank tab stands in front for the moment of each click.
+ */
+export class Backstage {
+  /** A headless browser has no keyboard to take. */
+  enabled = false;
+
+  constructor() {
+    browser.tabs.onRemoved.addListener(async (_, { windowId, isWindowClosing }) => {
+      if (isWindowClosing) return;
+      const [only, ...others] = await browser.tabs.query({ windowId });
+      if (only?.id && only.url === curtainUrl && others.length === 0) await browser.tabs.remove(only.id);
+    });
+  }
+
+  /** Wraps the commands of one tab. Input keeps its order. */
+  around(tabId: number, send: SendRaw): SendRaw {
+    let turn: Promise<unknown> = Promise.resolve();
+    let curtain: number | undefined;
+    let unanswered = 0;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const lift = async (): Promise<void> => {
+      const drawn = curtain;
+      curtain = undefined;
+      if (drawn && (await browser.tabs.get(drawn)).active) await browser.tabs.update(tabId, { active: true });
+    };
+    const inTurn = (step: () => Promise<unknown>): void => {
+      // A window or curtain that has closed meanwhile is no reason to lose the input.
+      turn = turn.then(step).catch(() => {});
+    };
+    return async (method, params, sessionId) => {
+      if (!this.enabled || !method.startsWith('Input.')) return send(method, params, sessionId);
+      clearTimeout(timer);
+      unanswered++;
+      if (raisesWindow(method, params)) {
+        inTurn(async () => {
+          curtain = (await drawCurtain(tabId)) ?? curtain;
+        });
+      }
+      try {
+        await turn;
+        return await send(method, params, sessionId);
+      } finally {
+        // Input that opened a dialog is answered only with the dialog, which would raise the window if it were shown.
+        if (--unanswered === 0) timer = setTimeout(() => inTurn(lift), lingerMs);
+      }
+    };
+  }
+}
+
+async function drawCurtain(tabId: number): Promise<number | undefined> {
+  const { active, windowId = -1 } = await browser.tabs.get(tabId);
+  const { focused, tabs = [] } = await browser.windows.get(windowId, { populate: true });
+  if (focused || !active) return undefined;
+  const { id } =
+    tabs.find(({ url, pendingUrl }) => (pendingUrl ?? url) === curtainUrl) ??
+    (await browser.tabs.create({ windowId, url: curtainUrl, active: false, pinned: true }));
+  await browser.tabs.update(id, { active: true });
+  return id;
+}
+
+/** A tab that is not in front stops painting, and screenshots of it never come, unless something is filming it. */
+export const keepPainting = (cdp: Cdp): Promise<unknown> =>
+  cdp.send('Page.startScreencast', { maxWidth: 16, maxHeight: 16, everyNthFrame: 1000 });
