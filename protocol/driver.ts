@@ -70,3 +70,12 @@ export const driverContract = {
   show: { params: inTab, result: z.void() },
 };
 export type DriverContract = typeof driverContract;
+
+/** What the driver asks of the host. */
+export const driverHostContract = {
+  /** Ref prefixes that no document has had before. */
+  reservePrefixes: { params: z.object({}), result: z.array(z.string()) },
+  /** Whether the agent that holds the tab may read this origin. */
+  mayRead: { params: inTab.extend({ origin: z.string() }), result: z.boolean() },
+  chooserOpened: { params: inTab, result: z.void() },
+};

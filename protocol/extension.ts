@@ -1,6 +1,6 @@
 // Native messaging between the host and the extension's worker.
 import * as z from 'zod';
-import { driverContract } from './driver.ts';
+import { driverContract, driverHostContract } from './driver.ts';
 import { fenceSchema } from './fence.ts';
 import { ownerContract, ownerHostContract } from './owner.ts';
 import { noParams, nothing, tabIdSchema } from './schemas.ts';
@@ -21,6 +21,5 @@ export const extensionContract = {
 
 export const extensionHostContract = {
   ...ownerHostContract,
-  /** Ref prefixes that no document has had before. */
-  reservePrefixes: { params: noParams, result: z.array(z.string()) },
+  ...driverHostContract,
 };

@@ -14,6 +14,10 @@ export interface TabPort {
   callPage(frame: FrameId, request: PageRequest): Promise<unknown>;
   /** The tokens that page/ announces, each with the frame that it came from. */
   announced: Emitter<{ token: string; frame: FrameId }>;
+  /** Whether the agent that holds the tab may read this origin. */
+  mayRead(origin: string): Promise<boolean>;
+  /** Tells the agent that the page asks for a file. */
+  chooserOpened(): void;
   show(): Promise<void>;
   /** Aborts, with the cause, when the tab closes or can no longer be driven. */
   gone: AbortSignal;

@@ -10,7 +10,7 @@ export default defineBackground(() => {
   const ports = new TabPorts();
   const host: HostLink = new HostLink({
     ...createDriver({
-      attach: (tab) => ports.attach(tab),
+      attach: (tab) => ports.attach(tab, host),
       reservePrefixes: () => host.peer.call('reservePrefixes', {}),
     }),
     release: ({ tab }) => ports.release(tab),

@@ -4,6 +4,7 @@ import { Cdp } from '../../protocol/cdp.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { TabPort } from '../driver/ports.ts';
 import { Backstage, keepPainting } from './backstage.ts';
+import type { HostLink } from './host-link.ts';
 
 const closed = (): Failure => new Failure('no_page', 'The tab has closed.');
 
@@ -33,7 +34,7 @@ export class TabPorts {
     browser.tabs.onRemoved.addListener((tabId) => void this.#openers.delete(tabId));
   }
 
-  async attach(target: string): Promise<TabPort> {
+  async attach(target: string, host: HostLink): Promise<TabPort> {
     const tabId = await tabIdOf(target);
     if (tabId === undefined) throw closed();
     // An earlier run of this worker may have left the tab attached.
@@ -54,6 +55,8 @@ export class TabPorts {
       topFrame: 0,
       gone: life.signal,
       callPage: (frame, request) => browser.tabs.sendMessage(tabId, request, { frameId: Number(frame) }),
+      mayRead: (origin) => host.peer.call('mayRead', { tab: target, origin }),
+      chooserOpened: () => host.peer.tell('chooserOpened', { tab: target }),
       show: async () => void (await browser.tabs.update(tabId, { active: true })),
     };
   }

@@ -10,6 +10,7 @@ import { type Caller, type Params, Peer, type Result } from '../../protocol/rpc.
 import type { Seat } from '../approvals/owner-desk.ts';
 import { encodeFrame } from '../transport/frames.ts';
 import { readMessages } from '../transport/socket-peer.ts';
+import type { DriverServices } from './driver-services.ts';
 
 type Extension = typeof extensionContract;
 type WorkerPeer = Peer<Extension, typeof extensionHostContract>;
@@ -39,13 +40,13 @@ export class ExtensionLink implements Caller<Extension> {
   readonly connected = new Emitter();
   readonly lost = new Emitter();
   readonly #takeSeat: TakeSeat;
-  readonly #reservePrefixes: () => string[];
+  readonly #services: DriverServices;
   readonly #ended: AbortSignal;
   #peer: WorkerPeer | undefined;
 
-  constructor(takeSeat: TakeSeat, reservePrefixes: () => string[], ended: AbortSignal) {
+  constructor(takeSeat: TakeSeat, services: DriverServices, ended: AbortSignal) {
     this.#takeSeat = takeSeat;
-    this.#reservePrefixes = reservePrefixes;
+    this.#services = services;
     this.#ended = ended;
   }
 
@@ -73,7 +74,7 @@ export class ExtensionLink implements Caller<Extension> {
     const peer: WorkerPeer = new Peer({
       theirs: extensionContract,
       ours: extensionHostContract,
-      handlers: { ...seat.handlers, reservePrefixes: this.#reservePrefixes },
+      handlers: { ...seat.handlers, ...this.#services },
       send: (message) => {
         for (const chunk of toChunks(message)) socket.write(encodeFrame(chunk));
       },

@@ -109,7 +109,7 @@ export class Handovers {
 
   #find(id: string): { browser: LocalBrowser; tab: TabRecord } {
     for (const browser of this.#browser.local.all) {
-      const tab = browser.tabs.all.find((each) => each.id === id);
+      const tab = browser.tabs.get(id);
       if (tab) return { browser, tab };
     }
     throw new Failure('not_found', 'That tab has closed.');
@@ -126,7 +126,7 @@ export class Handovers {
   #review(): void {
     for (const [session, { tab }] of this.#asked) {
       if (session.ended.aborted) this.#asked.delete(session);
-      else if (!this.#browser.connectionOf(session)?.tabs.all.includes(tab)) this.#end(session, 'closed');
+      else if (!this.#browser.connectionOf(session)?.tabs.get(tab.id)) this.#end(session, 'closed');
     }
     this.changed.emit();
   }

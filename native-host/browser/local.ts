@@ -5,6 +5,7 @@ import type { Traffic } from '../guard/traffic.ts';
 import type { Home } from '../home.ts';
 import { installed } from '../install/package.ts';
 import type { Judge } from '../judge.ts';
+import { driverServices } from './driver-services.ts';
 import { ExtensionLink, type TakeSeat } from './extension-link.ts';
 import type { Running } from './fleet.ts';
 import { launchBrowser } from './launch.ts';
@@ -37,10 +38,14 @@ export interface LocalBrowser extends Running {
 export function startLocalBrowser(path: string, headless: boolean, parts: LocalParts): LocalBrowser {
   const { home, log, judge } = parts;
   const life = new AbortController();
-  const driver = new ExtensionLink(parts.takeSeat, parts.reservePrefixes, life.signal);
+  const driver = new ExtensionLink(
+    parts.takeSeat,
+    driverServices(() => tabs, parts),
+    life.signal,
+  );
   const { cdp, exited, kill } = launchBrowser(path, home, headless, driver.secret);
   void exited.then((cause) => life.abort(cause));
-  const tabs = new Tabs(cdp, {
+  const tabs: Tabs = new Tabs(cdp, {
     holderOf: ({ url }) => (isNewTabPage(url) ? 'owner' : undefined),
     openerOf: (tab) => driver.call('openerOf', { tab }),
   });

@@ -83,6 +83,10 @@ export class Tabs {
     return [...this.#all.values()];
   }
 
+  get(id: string): TabRecord | undefined {
+    return this.#all.get(id);
+  }
+
   of(session: Session): TabRecord[] {
     return this.all.filter(({ holder }) => holder === session);
   }

@@ -1,0 +1,28 @@
+import type { driverHostContract } from '../../protocol/driver.ts';
+import type { Handlers } from '../../protocol/rpc.ts';
+import type { Judge } from '../judge.ts';
+import { Session } from '../sessions.ts';
+import type { Tabs } from './tabs.ts';
+
+export type DriverServices = Handlers<typeof driverHostContract>;
+
+export interface DriverParts {
+  judge: Judge;
+  reservePrefixes(): string[];
+}
+
+/** What the driver asks of the host, whether it runs in the extension or for a remote browser. */
+export function driverServices(tabs: () => Tabs, { judge, reservePrefixes }: DriverParts): DriverServices {
+  const agentOf = (tab: string): Session | undefined => {
+    const holder = tabs().get(tab)?.holder;
+    return holder instanceof Session ? holder : undefined;
+  };
+  return {
+    reservePrefixes,
+    mayRead: ({ tab, origin }) => {
+      const session = agentOf(tab);
+      return session !== undefined && judge.decide(session, [{ kind: 'read', url: origin }]).decision === 'allow';
+    },
+    chooserOpened: ({ tab }) => agentOf(tab)?.notify('The page asks for a file. Answer with browser_file_upload.'),
+  };
+}
