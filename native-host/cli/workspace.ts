@@ -8,7 +8,7 @@ import { readConfig } from '../config/file.ts';
 import { findHome } from '../home.ts';
 import { packageRoot } from '../install/package.ts';
 import { describeWorkspace, isWithin, listWorkspaces, type Workspace } from '../policy/paths.ts';
-import { expandPath, realPath } from '../workspace/resolve.ts';
+import { expandPath, realPath, realPathOf } from '../workspace/resolve.ts';
 import { changeConfig } from './change-config.ts';
 import { reports } from './report.ts';
 
@@ -30,11 +30,9 @@ function objection({ root, write, terminal }: Workspace): string | undefined {
   return undefined;
 }
 
-const rootOf = (typed: string): string => realPath(resolve(expandPath(typed)));
-
 async function add(typed: string, { write = false, terminal = false }: Partial<Workspace>): Promise<void> {
   if (!typed.trim()) throw new Failure('invalid_input', 'Name a folder.');
-  const workspace = { root: rootOf(typed), write, terminal };
+  const workspace = { root: realPathOf(typed), write, terminal };
   const why = objection(workspace);
   if (why) throw new Failure('invalid_input', `${workspace.root} cannot be a workspace: ${why}.`);
   await changeConfig((config) => ({
@@ -47,8 +45,8 @@ async function add(typed: string, { write = false, terminal = false }: Partial<W
 async function remove(typed: string): Promise<void> {
   await changeConfig((config) => {
     // The folder may have been replaced by a symlink since it was added.
-    const root = [resolve(expandPath(typed)), rootOf(typed)].find((path) => config.workspaces[path]);
-    if (!root) throw new Failure('not_found', `${rootOf(typed)} is not a workspace.`);
+    const root = [resolve(expandPath(typed)), realPathOf(typed)].find((path) => config.workspaces[path]);
+    if (!root) throw new Failure('not_found', `${realPathOf(typed)} is not a workspace.`);
     const { [root]: _, ...workspaces } = config.workspaces;
     return { ...config, workspaces };
   });

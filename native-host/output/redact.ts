@@ -1,16 +1,38 @@
 const tokenShapes = [
-  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[A-Za-z0-9+/=\s]{0,20000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?/,
-  /\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,})/,
-  /\b(?:sk-(?:ant|proj)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,})/,
-  /\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|xox[abeprs]-[\w-]{10,})/,
+  // A private key up to its last line, or else as far as it goes on.
+  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\])(?:(?:[^-]|-(?!----)){1,20000}-{5,6}END [A-Z ]{1,50}-----|(?:(?:\s|\\[rn]){1,20}[\w+/=-]{16,200}){1,400})/,
+  /gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|gl(?:pat|rt|dt)-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{40,}/,
+  /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|\bsk-[A-Za-z0-9]{32,}|\b(?:hf|gsk|r8)_[A-Za-z0-9]{30,}/,
+  /[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/]{24,}|shp(?:at|ca|pa|ss)_[0-9a-f]{32}/,
+  /(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])|AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{20,}|do[opr]_v1_[0-9a-f]{64}/,
+  /xox[abeprs]-[\w-]{10,}|xapp-\d-[\w-]{20,}|hooks\.slack\.com\/services\/[\w/]{20,}|\bSG\.[\w-]{20,24}\.[\w-]{40,}/,
+  /AGE-SECRET-KEY-1[A-Z0-9]{50,}|\bhvs\.[\w-]{24,}|(?:aws_secret_access_key|AWS_SECRET_ACCESS_KEY)["' ]{0,3}[=:]["' ]{0,3}[\w/+]{40}/,
   /\beyJ[\w-]{8,4000}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
 ];
 const anyToken = new RegExp(tokenShapes.map(({ source }) => source).join('|'), 'g');
 
 export const redactedMark = '[REDACTED]';
 
+/** No secret starts further than this before the place where it is cut. */
+export const longestSecret = 20_000;
+
 /** Removes well-known kinds of token. Every reply and log passes through this. */
 export const redact = (text: string): string => text.replace(anyToken, redactedMark);
+
+/** Where each secret starts and ends. */
+export const secretSpans = (text: string): [number, number][] =>
+  [...text.matchAll(anyToken)].map(({ index, 0: found }) => [index, index + found.length]);
+
+/** Redacts a piece cut from a longer text, where a secret may have begun before it or go on after it. */
+export function redactPiece(before: string, piece: string, after: string): string {
+  let [result, done] = ['', 0];
+  for (const [start, end] of secretSpans(before + piece + after)) {
+    if (end <= before.length || start >= before.length + piece.length) continue;
+    result += piece.slice(done, Math.max(0, start - before.length)) + redactedMark;
+    done = end - before.length;
+  }
+  return result + piece.slice(done);
+}
 
 const secretName =
   /pass(?:word|wd|phrase)?$|secret|token|api[-_]?key|^key$|auth|session|signature|^sig$|^code$|credential/i;

@@ -1,6 +1,6 @@
 // The effects of tools on files, and their risks.
 import * as z from 'zod';
-import { isAutoRunPath, isGitPath, isSecretPath, workspaceOf } from './paths.ts';
+import { holdsAutoRun, isAutoRunPath, isGitPath, isSecretPath, workspaceOf } from './paths.ts';
 import { type Finding, forbidden, type Rules, type Situation } from './rule.ts';
 
 const place = z.object({
@@ -20,7 +20,8 @@ export const fileEffects = [
   place.extend({ kind: z.literal('fileList') }),
   /** A `linked` file has a second name, which may be anywhere on the disk. */
   place.extend({ kind: z.literal('fileRead'), linked: z.boolean().optional() }),
-  place.extend({ kind: z.literal('fileWrite'), diff: z.string().optional() }),
+  /** `link` says that a symlink is put there. */
+  place.extend({ kind: z.literal('fileWrite'), diff: z.string().optional(), link: z.boolean().optional() }),
   /** `holds` says what is in a folder that goes with all its contents. */
   place.extend({ kind: z.literal('fileDelete'), holds: z.string().optional() }),
 ] as const;
@@ -40,11 +41,11 @@ function assessPlace({ path, reserved }: Place, need: 'read' | 'write', { config
   return { rule: 'file.write', risk: 'moderate', reason: 'The owner allows changes in this workspace.' };
 }
 
-function assessChange(effect: Place, situation: Situation): Finding[] {
+function assessChange(effect: Place & { link?: boolean | undefined }, situation: Situation): Finding[] {
   const findings = [assessPlace(effect, 'write', situation)];
   if (goesBy(effect, isGitPath))
     findings.push(high('file.git', 'Git runs what is in .git, and keeps the history there.'));
-  if (goesBy(effect, isAutoRunPath))
+  if (goesBy(effect, isAutoRunPath) || (effect.link && goesBy(effect, holdsAutoRun)))
     findings.push(high('file.auto-run', 'Other programs run this file by themselves.'));
   if (effect.version !== undefined && goesBy(effect, isSecretPath)) {
     findings.push(high('file.secret-change', 'This changes a file that may hold keys or passwords.'));

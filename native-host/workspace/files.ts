@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { closeSync, renameSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { Failure } from '../../protocol/errors.ts';
 import type { Checkpoints } from '../checkpoints/checkpoints.ts';
@@ -16,7 +16,7 @@ import {
   removeTree,
   replaceFile,
   statsAt,
-  withFile,
+  openFile,
   withFolders,
 } from './folder.ts';
 import { existing, fileNames, type Place, regularFile, versionOf } from './place.ts';
@@ -28,6 +28,13 @@ const maxPathLength = 4096;
 export interface Cause {
   label: string;
   signal: AbortSignal;
+}
+
+interface Hints {
+  /** If false, a symlink at the end of the path is the place itself. */
+  follow?: boolean;
+  /** A path in the workspace that a relative path starts in. */
+  near?: string | undefined;
 }
 
 const isThere = (path: string): boolean => ifReachable(() => statsAt(path)) !== undefined;
@@ -52,12 +59,16 @@ export class Files {
     return Object.keys(this.#config.current.workspaces);
   }
 
-  /** With `follow` off, a symlink at the end of the path is the place itself. */
-  locate(typed: string, { follow = true } = {}): Place {
+  /** The workspaces that are not inside another. */
+  get outermost(): string[] {
+    return this.roots.filter((root) => !this.#rootOf(dirname(root)));
+  }
+
+  locate(typed: string, { follow = true, near }: Hints = {}): Place {
     if (typed.includes('\0') || typed.length > maxPathLength) {
       throw new Failure('invalid_input', `A path has at most ${maxPathLength} characters, and no NUL.`);
     }
-    const named = this.#absolute(typed);
+    const named = this.#absolute(typed, near);
     const path = follow ? realPath(named) : join(realPath(dirname(named)), basename(named));
     const place = this.at(path);
     // Where links outside the workspaces lead is not for an agent to learn.
@@ -77,20 +88,21 @@ export class Files {
     return { path, root: this.#rootOf(path), ...(hidden && { hidden }), ...(fixed && { fixed }) };
   }
 
-  read<T>(place: Place, work: (file: OpenFile) => T): T {
+  async open<T>(place: Place, work: (file: OpenFile) => Promise<T> | T): Promise<T> {
     const judged = regularFile(place);
-    try {
-      return withFile(place.path, (file) => {
+    return explained(async () => {
+      const file = openFile(place.path);
+      try {
         if (file.stats.nlink > judged.nlink) throw changedFailure();
-        return work(file);
-      });
-    } catch (error) {
-      throw fileFailure(error);
-    }
+        return await work(file);
+      } finally {
+        closeSync(file.descriptor);
+      }
+    });
   }
 
-  async readBytes(place: Place, maxBytes: number): Promise<Buffer> {
-    return this.read(place, (file) => {
+  readBytes(place: Place, maxBytes: number): Promise<Buffer> {
+    return this.open(place, (file) => {
       if (file.stats.size <= maxBytes) return readAt(file, 0, maxBytes);
       throw new Failure('limit', `The file has ${sizeText(file.stats.size)}, and the limit is ${sizeText(maxBytes)}.`);
     });
@@ -148,21 +160,20 @@ export class Files {
   }
 
   /** Takes the path as it is if that exists, and otherwise without stray spaces, quotes or another form of accents. */
-  #absolute(typed: string): string {
+  #absolute(typed: string, near: string | undefined): string {
     const clean = typed.trim().replace(/^(["'])(.*)\1$/, '$2');
     const spellings = new Set([typed, clean, clean.normalize('NFC'), clean.normalize('NFD')]);
-    const path = this.#anchor(expandPath(clean));
+    const path = this.#anchor(expandPath(clean), near);
     if (spellings.size === 1) return path;
-    const others = [...spellings].map((spelling) => this.#anchor(expandPath(spelling)));
+    const others = [...spellings].map((spelling) => this.#anchor(expandPath(spelling), near));
     return others.find((other) => this.#rootOf(realPath(other)) && isThere(other)) ?? path;
   }
 
   /** A relative path starts in the only workspace, or in the only one where it, or else its folder, exists. */
-  #anchor(path: string): string {
+  #anchor(path: string, near: string | undefined): string {
     if (isAbsolute(path)) return resolve(path);
-    const { roots } = this;
-    if (roots.length === 0) throw new Failure('denied', 'The owner has declared no workspace.');
-    const outermost = roots.filter((root) => !this.#rootOf(dirname(root)));
+    const outermost = this.outermost.filter((root) => isWithin(root, near ?? root));
+    if (outermost.length === 0) throw new Failure('denied', 'The owner has declared no workspace.');
     const all = outermost.map((root) => resolve(root, path));
     const inside = all.filter((candidate) => this.#rootOf(candidate));
     const [first, second] =

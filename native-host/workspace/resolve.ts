@@ -1,7 +1,7 @@
 // From a path as somebody typed it to the path that it really names.
 import { readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Failure } from '../../protocol/errors.ts';
 
@@ -35,3 +35,6 @@ export function realPath(path: string, links = { left: maxLinks }): string {
     return realPath(isAbsolute(target) ? target : `${folder}/${target}`, links);
   }
 }
+
+/** For a path on the owner's command line. */
+export const realPathOf = (typed: string): string => realPath(resolve(expandPath(typed)));

@@ -1,6 +1,9 @@
 // A file's text, and the way back to the same bytes.
 import { isUtf8 } from 'node:buffer';
 
+/** The largest file that is changed, or converted, as a whole. */
+export const maxTextBytes = 10_000_000;
+
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
 export interface TextFile {
@@ -37,4 +40,4 @@ export function lineEndOf(text: string): string {
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0] ?? '\n';
 }
 
-export const withLineEnd = (text: string, end: string): string => text.replace(/\r?\n/g, end);
+export const withLineEnd = (text: string, end: string): string => text.replace(/\r\n?|\n/g, end);
