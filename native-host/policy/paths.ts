@@ -71,8 +71,7 @@ export const isSecretPath = (path: string): boolean => looksSecret(path) && !loo
 
 export const isGitPath = named({ folders: ['.git'] });
 
-/** Whether editors, shells, agents, git or CI run what is here without being asked to. `.git` is `isGitPath`. */
-export const isAutoRunPath = named({
+const looksAutoRun = named({
   files: words(`
     .mcp.json mcp.json opencode.json .aider.conf.yml .claude.json .claude/settings*.json *.code-workspace
     .envrc .mise.toml mise.toml .exrc .nvim.lua .nvimrc .lvimrc .vimrc .dir-locals.el .gdbinit .lldbinit
@@ -88,6 +87,13 @@ export const isAutoRunPath = named({
     .config/autostart .config/systemd .config/fish .config/git
   `),
 });
+
+/**
+ * Whether editors, shells, agents, git or CI run what is here without being asked to. `.git` is `isGitPath`. Some
+ * agents keep whole checkouts beside their settings, and a checkout is judged by itself.
+ */
+export const isAutoRunPath = (path: string): boolean =>
+  looksAutoRun(path.replace(/\/\.(?:cursor|codex|windsurf)\/worktrees\//, '/'));
 
 /** Whether a symlink by this name would bring in files that other programs run, from a folder of any name. */
 export const holdsAutoRun = named({ files: words('.github .gitea .forgejo .claude .cargo .config') });

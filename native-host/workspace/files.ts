@@ -1,7 +1,8 @@
 import { closeSync, renameSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { deferred, Emitter } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
-import type { Checkpoints } from '../checkpoints/checkpoints.ts';
+import type { Checkpoints, Origin } from '../checkpoints/checkpoints.ts';
 import type { LiveConfig } from '../config/live.ts';
 import type { Home } from '../home.ts';
 import { packageRoot } from '../install/package.ts';
@@ -44,6 +45,8 @@ const isThere = (path: string): boolean => ifReachable(() => statsAt(path)) !== 
  * that the gate has cleared, and refuse if it is no longer what was judged.
  */
 export class Files {
+  /** Tells of a change that the gate has cleared, before the path is touched. `done` settles when it is over. */
+  readonly changing = new Emitter<{ path: string; done: Promise<unknown> }>();
   readonly #config: LiveConfig;
   readonly #checkpoints: Checkpoints;
   readonly #dataHome: string;
@@ -136,23 +139,25 @@ export class Files {
       this.#confirm(to);
       atEntry(from.path, (source) => atEntry(to.path, (target) => renameSync(source, target)));
     };
-    return explained(() =>
-      this.#checkpoints.move({ root: this.#root(to), label }, from.path, to.path, () => withFolders(to.path, rename)),
+    return this.#announced(to, label, (origin) =>
+      this.#checkpoints.move(origin, from.path, to.path, () => withFolders(to.path, rename)),
     );
   }
 
   #change<T>(place: Place, label: string, work: () => Promise<T> | T): Promise<T> {
-    return explained(() => this.#checkpoints.change({ root: this.#root(place), label }, place.path, work));
+    return this.#announced(place, label, (origin) => this.#checkpoints.change(origin, place.path, work));
+  }
+
+  async #announced<T>({ path, root }: Place, label: string, work: (origin: Origin) => Promise<T>): Promise<T> {
+    if (!root) throw new Failure('denied', 'This path is outside every workspace.');
+    existing({ path: root, stats: statsAt(root) });
+    const done = deferred<void>();
+    this.changing.emit({ path, done: done.promise });
+    return explained(() => work({ root, label: `${label} ${relative(root, path)}` })).finally(done.resolve);
   }
 
   #confirm({ path, stats }: Place): void {
     if (versionOf(atEntry(path, statsAt)) !== versionOf(stats)) throw changedFailure();
-  }
-
-  #root({ root }: Place): string {
-    if (!root) throw new Failure('denied', 'This path is outside every workspace.');
-    existing({ path: root, stats: statsAt(root) });
-    return root;
   }
 
   #rootOf(path: string): string | undefined {
