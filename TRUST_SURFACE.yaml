@@ -20,6 +20,7 @@ processes:
   - { programs: [host.js], purpose: The host }
   - { programs: [relay.js, native-host.sh], purpose: The relay that the browser starts }
   - { programs: ["chrom*", "google-chrome*", "msedge*", "microsoft-edge*", "brave*"], purpose: The dedicated browser }
+  - { programs: [rg], purpose: Searches a workspace }
   - { programs: [bwrap], children: any, purpose: The sandbox and the commands in it }
 
 # Nothing starts at login or on a schedule.
@@ -76,6 +77,7 @@ credentials:
     - Cookies and site storage of the logins that the owner makes in a dedicated profile
     - A secret for the relay, made for each launch and held in memory
   secret_locations:
+    - { path: $CHAPERONE_HOME/checkpoints, purpose: Copies of workspace files for undo }
     - { path: $CHAPERONE_HOME/profile, purpose: The default profile's logins }
     - { path: $CHAPERONE_HOME/profiles, purpose: The logins of named profiles }
   inherits_ssh_agent: false
@@ -108,6 +110,15 @@ policy:
     browser_press_key: [input, paste]
     browser_handle_dialog: [input, read]
 
+    fs_read: [fileRead, fileList]
+    fs_list: [fileList]
+    fs_search: [fileList, fileRead]
+    fs_stat: [fileList]
+    fs_write: [fileWrite, fileRead, fileList]
+    fs_edit: [fileWrite, fileRead, fileList]
+    fs_move: [fileDelete, fileWrite, fileRead, fileList]
+    fs_delete: [fileDelete, fileList]
+
 # It has no telemetry and never looks for an update.
 update_channels: []
 
@@ -129,6 +140,8 @@ prove_clean:
     - data home
 
 known_risks:
+  - Secret files are known by name, and tokens by shape. An agent that may read a file can get past redaction on purpose.
+  - Undo does not cover ignored, secret or very large files that a command changed, nor effects on sites.
   - Another unsandboxed process of the same user, such as an agent's own shell, can change the data home and its seal.
   - A browser exploit is outside the boundary. As root, the browser runs without its own sandbox.
   - An agent acts with the owner's logins on every site listed at level act.

@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import { handoverContract, helpRequestSchema, tabViewSchema } from './handover.ts';
 import { noParams, nothing, profileSchema, riskSchema, standingSchema } from './schemas.ts';
+import { checkpointViewSchema, undoContract } from './undo.ts';
 
 /** One effect of a call. Only `what` is Chaperone's own wording. */
 export const shownEffectSchema = z.object({
@@ -45,6 +46,7 @@ export const ownerStateSchema = z.object({
   /** Sites that the strict network has kept out. */
   blocked: z.array(z.string()),
   sites: z.record(z.string(), standingSchema),
+  lastChange: checkpointViewSchema.optional(),
   /** Changes to the stored config that would allow more, and wait for the owner. */
   widening: z.object({ id: z.string(), changes: z.array(z.string()) }).optional(),
 });
@@ -64,6 +66,7 @@ export const auditHeadSchema = z.object({ seq: z.int(), hash: z.string() });
 
 export const ownerHostContract = {
   ...handoverContract,
+  ...undoContract,
   /** Waits for a head of the audit log that is newer than `known`. */
   nextAuditHead: { params: z.object({ known: auditHeadSchema.optional() }), result: auditHeadSchema },
   state: { params: noParams, result: ownerStateSchema },

@@ -10,6 +10,7 @@ import { Grants } from './grants.tsx';
 import { type Act, Button, Theirs } from './parts.tsx';
 import { Sites } from './sites.tsx';
 import { HelpRequests, Tabs } from './tabs.tsx';
+import { Undo } from './undo.tsx';
 
 export function App({ state, host }: { state: OwnerState; host: Caller<typeof ownerHostContract> }): JSX.Element {
   const [failure, setFailure] = useState<string>();
@@ -38,6 +39,7 @@ export function App({ state, host }: { state: OwnerState; host: Caller<typeof ow
         <Agents {...props} />
         <Tabs {...props} />
         <Blocked {...props} />
+        <Undo {...props} />
         <Sites {...props} />
         <Grants {...props} />
       </main>

@@ -28,6 +28,7 @@ export class OwnerDesk {
     const { approvals, browser, config, sessions } = services;
     for (const source of [approvals, browser, config, sessions, services.handovers, services.grants, services.traffic])
       source.changed.on(() => this.#publish());
+    services.checkpoints.changed.on(() => this.#publish());
     services.audit.appended.on((entry) => {
       const session = sessions.all.find(({ label }) => label === entry.client);
       if (session) this.#activity.note(session, entry);
@@ -72,6 +73,8 @@ export class OwnerDesk {
         setSite: logged('owner.site', ({ site, standing }) =>
           config.update((now) => ({ ...now, sites: withSite(now.sites, site, standing) })),
         ),
+        previewUndo: ({ workspace }) => this.#services.checkpoints.preview(workspace),
+        undo: logged('owner.undo', (request) => this.#services.checkpoints.undo(request)),
         settleWidening: logged('owner.config', ({ id, accept }) => config.settleWidening(id, accept)),
       },
       leave: () => {
@@ -115,6 +118,7 @@ export class OwnerDesk {
       help: this.#services.handovers.requests,
       sites,
       blocked: this.#services.traffic.blocked,
+      lastChange: this.#services.checkpoints.latest,
       widening: config.widening,
     };
   }

@@ -12,6 +12,7 @@ import { addPolicyCommands } from './policy.ts';
 import { addProfileCommands } from './profile.ts';
 import { addScriptCommands } from './script.ts';
 import { addSiteCommands } from './site.ts';
+import { addUndoCommand } from './undo.ts';
 import { addWorkspaceCommands } from './workspace.ts';
 
 const program = new Command('chaperone')
@@ -27,6 +28,7 @@ addInstallCommands(program);
 addSiteCommands(program);
 addScriptCommands(program);
 addWorkspaceCommands(program);
+addUndoCommand(program);
 addGrantCommands(program);
 addPolicyCommands(program);
 addConfigCommands(program);

@@ -40,9 +40,15 @@ async function undoLatest(undoer: Undoer, { confirm, force, skip, workspace, jso
 
   const done = skip ? 'Forgotten. The files are as they were.' : 'Undone.';
   const choices = 'Add --confirm with --force to undo it anyway, or with --skip to keep it and reach earlier changes.';
-  const outcome = obstacle ? `${obstacle} ${choices}` : goesAhead ? done : 'Nothing was changed. Add --confirm to go ahead.';
+  const outcome = obstacle
+    ? `${obstacle} ${choices}`
+    : goesAhead
+      ? done
+      : 'Nothing was changed. Add --confirm to go ahead.';
   const lines = preview ? [...previewLines(preview, !goesAhead), outcome] : ['There is nothing to undo.'];
-  console.log(json ? JSON.stringify({ change: preview, undone: goesAhead && !skip, obstacle }, null, 2) : lines.join('\n'));
+  console.log(
+    json ? JSON.stringify({ change: preview, undone: goesAhead && !skip, obstacle }, null, 2) : lines.join('\n'),
+  );
   if (confirm && obstacle) throw new Failure('changed', `Nothing was undone. ${obstacle}`);
   return true;
 }
@@ -54,13 +60,18 @@ async function undo(typed: Options): Promise<void> {
   const stored = new Checkpoints(home, () => readConfig(home));
   if (options.list) {
     const all = [...stored.history(options.workspace)];
-    console.log(options.json ? JSON.stringify(all, null, 2) : all.map(headline).join('\n') || 'There is nothing to undo.');
+    console.log(
+      options.json ? JSON.stringify(all, null, 2) : all.map(headline).join('\n') || 'There is nothing to undo.',
+    );
     return;
   }
   // A running host does it itself, so that no command is blamed for the undo.
   const byHost = await withRunningHost(home, (host) =>
     undoLatest(
-      { preview: (workspace) => host.call('previewUndo', { workspace }), undo: (request) => host.call('undo', request) },
+      {
+        preview: (workspace) => host.call('previewUndo', { workspace }),
+        undo: (request) => host.call('undo', request),
+      },
       options,
     ),
   );

@@ -93,7 +93,10 @@ const targetsOf = (effects: Effect[]): string => effects.map((effect) => 'path' 
 function bytesOf(file: TextFile): Buffer {
   const bytes = encode(file);
   if (bytes.length <= maxTextBytes) return bytes;
-  throw new Failure('limit', `The file would have ${sizeText(bytes.length)}, and the limit is ${sizeText(maxTextBytes)}.`);
+  throw new Failure(
+    'limit',
+    `The file would have ${sizeText(bytes.length)}, and the limit is ${sizeText(maxTextBytes)}.`,
+  );
 }
 
 /** Both sides are redacted first, since a hunk can cut a key in two. */

@@ -76,7 +76,10 @@ const read = defineTool({
       const image = asImage(file, head);
       if (image) return image;
       if (isBinary(head)) {
-        throw new Failure('invalid_input', `This is a binary file of ${sizeText(file.stats.size)}, not text or an image.`);
+        throw new Failure(
+          'invalid_input',
+          `This is a binary file of ${sizeText(file.stats.size)}, not text or an image.`,
+        );
       }
       const line = offset || 1;
       const lines = limit ?? (endLine === undefined ? undefined : endLine - line + 1);

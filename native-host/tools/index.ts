@@ -1,3 +1,5 @@
+import { fileChangingTools } from './fs-changing.ts';
+import { fileReadingTools } from './fs-reading.ts';
 import { generalTools } from './general.ts';
 import { handoverTools } from './page-handover.ts';
 import { inputTools } from './page-input.ts';
@@ -12,4 +14,6 @@ export const tools: Tool[] = [
   ...readingTools,
   ...inputTools,
   ...handoverTools,
+  ...fileReadingTools,
+  ...fileChangingTools,
 ];

@@ -30,6 +30,10 @@ interface Traits {
 
 export interface ToolDefinition<Input extends z.ZodObject, Seen> extends Traits {
   input: Input;
+  /** Arguments that are taken but left out of the listing, where each costs tokens. */
+  unlisted?: string[];
+  /** Turns other spellings of the arguments into those of `input`. */
+  respell?(args: Record<string, unknown>): Record<string, unknown>;
   /** Gathers, without changing anything, the facts that the effects depend on. It runs again after an approval. */
   look?(args: z.output<Input>, context: Context): Promise<Seen> | Seen;
   effects(args: z.output<Input>, seen: Seen): Effect[];
@@ -55,7 +59,7 @@ export interface Tool extends Traits {
 }
 
 /** Every client pays for the list in each of its prompts, so what a model does not need is left out. */
-function inputSchema(input: z.ZodObject): ToolListing['inputSchema'] {
+function inputSchema(input: z.ZodObject, unlisted: string[] = []): ToolListing['inputSchema'] {
   const { $schema: _, ...schema } = z.toJSONSchema(input, {
     io: 'input',
     override: ({ jsonSchema }) => {
@@ -65,8 +69,11 @@ function inputSchema(input: z.ZodObject): ToolListing['inputSchema'] {
       if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
     },
   });
+  for (const name of unlisted) delete schema.properties?.[name];
   return { ...schema, type: 'object' };
 }
+
+const anyArguments = z.looseObject({});
 
 export function defineTool<Input extends z.ZodObject, Seen = undefined>(tool: ToolDefinition<Input, Seen>): Tool {
   const { name, description, readOnly, destructive = false } = tool;
@@ -75,11 +82,11 @@ export function defineTool<Input extends z.ZodObject, Seen = undefined>(tool: To
     ...tool,
     listing: () => {
       const annotations = { readOnlyHint: readOnly, destructiveHint: destructive };
-      listing ??= { name, description, inputSchema: inputSchema(tool.input), annotations };
+      listing ??= { name, description, inputSchema: inputSchema(tool.input, tool.unlisted), annotations };
       return listing;
     },
     validate: (raw) => {
-      const args = parseInput(tool.input, raw ?? {});
+      const args = parseInput(tool.input, tool.respell?.(parseInput(anyArguments, raw ?? {})) ?? raw ?? {});
       return {
         args,
         typed: tool.typed?.(args) ?? [],

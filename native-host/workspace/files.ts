@@ -13,11 +13,11 @@ import {
   type Bytes,
   changedFailure,
   type OpenFile,
+  openFile,
   readAt,
   removeTree,
   replaceFile,
   statsAt,
-  openFile,
   withFolders,
 } from './folder.ts';
 import { existing, fileNames, type Place, regularFile, versionOf } from './place.ts';

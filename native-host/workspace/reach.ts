@@ -6,7 +6,16 @@ import type { FileEffect } from '../policy/files.ts';
 import { isAutoRunPath, isGitPath, isSecretPath, isWithin } from '../policy/paths.ts';
 import { sizeText } from './failures.ts';
 import type { Files } from './files.ts';
-import { deleteEffect, existing, fileNames, isLinked, type Place, readEffect, versionOf, writeEffect } from './place.ts';
+import {
+  deleteEffect,
+  existing,
+  fileNames,
+  isLinked,
+  type Place,
+  readEffect,
+  versionOf,
+  writeEffect,
+} from './place.ts';
 import { type Found, walk } from './walk.ts';
 
 const maxEntries = 100_000;
@@ -30,7 +39,10 @@ export function deletionOf(place: Place, recursive: boolean, files: Files): { ef
   const contents = contentsOf(place);
   if (contents.length === 0) return { effects: [deleteEffect(place)] };
   if (!recursive && place.path !== place.root) {
-    throw new Failure('invalid_input', `The folder holds ${contents.length} entries. Set recursive to delete them too.`);
+    throw new Failure(
+      'invalid_input',
+      `The folder holds ${contents.length} entries. Set recursive to delete them too.`,
+    );
   }
   const bytes = contents.reduce((sum, { stats }) => sum + (stats.isFile() ? stats.size : 0), 0);
   const top = contents.map(({ path }) => path.slice(place.path.length + 1)).filter((name) => !name.includes('/'));
@@ -41,7 +53,10 @@ export function deletionOf(place: Place, recursive: boolean, files: Files): { ef
   ].join('\n');
   const version = createHash('sha256');
   for (const { path, stats } of contents) version.update(`${path}\0${versionOf(stats)}\0`);
-  return { holds, effects: [{ ...deleteEffect(place, holds), version: version.digest('hex') }, ...workspacesIn(place, files)] };
+  return {
+    holds,
+    effects: [{ ...deleteEffect(place, holds), version: version.digest('hex') }, ...workspacesIn(place, files)],
+  };
 }
 
 const isGuarded = (place: Place): boolean => isSecretPath(place.path) || isLinked(place);

@@ -71,7 +71,8 @@ async function* ripgrep({ args, separator, descriptors = [] }: Run, signal: Abor
     }
     const [complaint] = await ending;
     if (child.exitCode === 2 && complaint) {
-      const message = 'The pattern is not a usable regular expression. Set literal for plain text, or use glob for names.';
+      const message =
+        'The pattern is not a usable regular expression. Set literal for plain text, or use glob for names.';
       throw new Failure('invalid_input', message, untrusted('ripgrep', clip(complaint.trim(), 500)));
     }
   } finally {
@@ -118,7 +119,8 @@ export async function findFiles(query: Query, scope: Scope, signal: AbortSignal)
   for await (const paths of ripgrep({ args, separator: '\0' }, signal)) {
     for (const path of paths) {
       if (!isShown(path)) continue;
-      if (found.length === (isContent ? searchLimits.files : searchLimits.names)) return { found: found.sort(), more: true };
+      if (found.length === (isContent ? searchLimits.files : searchLimits.names))
+        return { found: found.sort(), more: true };
       found.push(path);
     }
   }
