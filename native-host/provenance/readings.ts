@@ -7,7 +7,7 @@ const minLength = 6;
 
 const fromCode = (code: number): string => (code <= 0x10ffff ? String.fromCodePoint(code) : '');
 
-const unescaped = (text: string): string =>
+export const unescaped = (text: string): string =>
   unescapeQuery(text)
     .replace(/(?:\\u|%u)([\da-f]{4})|&#x([\da-f]{1,6});/gi, (_, unit?: string, point?: string) =>
       fromCode(Number.parseInt(unit ?? point ?? '', 16)),

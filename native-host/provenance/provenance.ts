@@ -1,0 +1,111 @@
+// Follows text from the replies that agents get to the calls that they make.
+import { clip, parseUrl, webOrigin } from '../../protocol/text.ts';
+import { isUntrusted, type Part } from '../output/parts.ts';
+import type { Config } from '../policy/config.ts';
+import type { Effect } from '../policy/effects.ts';
+import { type FlowEffect, flowSite, isPrivate } from '../policy/flows.ts';
+import { item } from './marks.ts';
+import { type Match, Memory } from './memory.ts';
+import { type Outgoing, outgoingOf } from './outgoing.ts';
+import { readingsOf, unescaped } from './readings.ts';
+
+const limits = { series: 500, seriesLength: 128, passage: 1500 };
+
+/** Other sources, such as `browser`, are Chaperone quoting the agent or the browser. */
+function sourceName(source: string): string | undefined {
+  if (webOrigin(source)) return flowSite(new URL(source));
+  return source === 'command' || source.startsWith('file:') ? source : undefined;
+}
+
+/** One for the host, so that neither another agent nor a new connection starts with a clean slate. */
+export class Provenance {
+  readonly #folder: string;
+  /** The latest pieces that were sent, or tried, by destination and place. */
+  readonly #series = new Map<string, string[]>();
+  #loaded: Memory | undefined;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  get #memory(): Memory {
+    this.#loaded ??= new Memory(this.#folder);
+    return this.#loaded;
+  }
+
+  /** Remembers a reply. */
+  returned(parts: readonly Part[]): void {
+    const texts = new Map<string, string[]>();
+    for (const { source, text } of parts.filter(isUntrusted)) texts.set(source, [...(texts.get(source) ?? []), text]);
+    for (const [source, pieces] of texts) {
+      const name = sourceName(source);
+      // Refs and line numbers break up a passage, and an agent that copies it leaves them out.
+      if (name) this.#memory.read(name, pieces.join('\n').replace(/\[ref=\w+\]|^ *\d+\t/gm, ''));
+    }
+  }
+
+  /** Notes the arguments of a call that is about to run, so that their echo is not taken for somebody's data. */
+  authored(args: object): void {
+    for (const [key, value] of Object.entries(args)) {
+      if (value instanceof Object) this.authored(value);
+      if (typeof value !== 'string' || value.length < item.min) continue;
+      const url = key === 'url' ? parseUrl(value) : undefined;
+      this.#memory.wrote(url ? unescaped(url.pathname + url.search + url.hash) : value);
+    }
+  }
+
+  /** The flows that these effects would complete. */
+  flowsOf(effects: readonly Effect[], config: Config): FlowEffect[] {
+    const flows = new Map<string, FlowEffect>();
+    for (const effect of effects) {
+      const outgoing = outgoingOf(effect);
+      if (!outgoing || this.#isSitesOwn(effect)) continue;
+      const { to, secret, text } = outgoing;
+      for (const { sources: from, passage } of this.#matches(outgoing)) {
+        const key = `${to} ${from}`;
+        const earlier = flows.get(key)?.passage;
+        if (earlier?.includes(passage)) continue;
+        const shown = [earlier, secret ? '••••••••' : passage].filter(Boolean).join('\n…\n');
+        flows.set(key, { kind: 'flow', from, to, passage: clip(shown, limits.passage) });
+      }
+      if (config.provenance !== 'strict' || (effect.kind === 'navigate' && text === '/')) continue;
+      const sources = this.#memory.sources.map((source) => (source.startsWith('file:') ? 'files' : source));
+      for (const source of new Set(sources)) {
+        if (source !== to && isPrivate(config, source)) flows.set(`${to}:${source}`, { kind: 'flow', from: [source], to });
+      }
+    }
+    return [...flows.values()];
+  }
+
+  /** An address that a site put together can only hold what that site knows already. */
+  #isSitesOwn(effect: Effect): boolean {
+    if (effect.kind !== 'navigate') return false;
+    const author = this.#memory.authorOf(effect.url);
+    return author === 'site' || (effect.link === true && author !== 'agent');
+  }
+
+  #matches({ to, text, pieces }: Outgoing): Match[] {
+    const find = (sent: string): Match[] => readingsOf(sent).flatMap((reading) => this.#memory.find(reading, to));
+    const matches = find(text);
+    for (const [place, piece] of pieces) {
+      const before = piece && this.#extend(`${to} ${place}`, piece);
+      if (!before) continue;
+      const joined = find(before + piece.slice(0, limits.seriesLength));
+      const old = new Set((joined.length > 0 ? find(before) : []).flatMap(({ marks }) => marks));
+      matches.push(...joined.filter(({ marks }) => marks.some((mark) => !old.has(mark))));
+    }
+    return matches;
+  }
+
+  /** Adds a piece to a series, and returns what came before it. A piece that is tried again keeps its first place. */
+  #extend(key: string, piece: string): string {
+    const series = this.#series.get(key) ?? [];
+    const tail = piece.slice(-limits.seriesLength);
+    const again = piece.length > 2 ? series.lastIndexOf(tail) : -1;
+    const before = (again < 0 ? series : series.slice(0, again)).join('').slice(-limits.seriesLength);
+    this.#series.delete(key);
+    this.#series.set(key, again < 0 ? [...series, tail].slice(-limits.seriesLength) : series);
+    if (this.#series.size > limits.series) this.#series.delete(this.#series.keys().next().value ?? '');
+    return before;
+  }
+}
