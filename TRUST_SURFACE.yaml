@@ -76,7 +76,9 @@ credentials:
   expected_secrets:
     - Cookies and site storage of the logins that the owner makes in a dedicated profile
     - A secret for the relay, made for each launch and held in memory
+    - Fingerprints of the text that agents were given, from which a short value could be guessed
   secret_locations:
+    - { path: $CHAPERONE_HOME/provenance, purpose: The fingerprints }
     - { path: $CHAPERONE_HOME/checkpoints, purpose: Copies of workspace files for undo }
     - { path: $CHAPERONE_HOME/profile, purpose: The default profile's logins }
     - { path: $CHAPERONE_HOME/profiles, purpose: The logins of named profiles }

@@ -66,13 +66,19 @@ export class Gate {
     });
     const page =
       parts instanceof LaterPage ? this.#screen(session, [...parts]) : this.#firstPage(session, parts, isError);
+    this.#services.provenance.returned(page);
     return { ...renderReply(page), ...(isError ? { isError } : {}) };
   }
 
   /** The verdict that a call would get. Nothing is run, and nobody is asked. */
   async rehearse(session: Session, name: string, args: unknown, signal: AbortSignal): Promise<Verdict> {
     const { effects } = await this.#tool(name).validate(args).plan(this.#context(session, signal));
-    return this.#services.judge.decide(session, effects);
+    return this.#services.judge.decide(session, this.#withFlows(session, effects));
+  }
+
+  #withFlows(session: Session, effects: Effect[]): Effect[] {
+    const { grants, provenance } = this.#services;
+    return [...effects, ...provenance.flowsOf(effects, grants.configFor(session))];
   }
 
   #tool(name: string): Tool {
@@ -88,7 +94,7 @@ export class Gate {
 
   async #pass(call: Call): Promise<Part[]> {
     const { session, name, signal } = call;
-    const { audit, config, traffic } = this.#services;
+    const { audit, config, provenance, traffic } = this.#services;
     const { policy, readOnly } = session.options;
     const entry: Entry = {
       client: session.label,
@@ -117,6 +123,7 @@ export class Gate {
         const plan = await this.#clear(call, tool, valid, context, entry);
         throwIfAborted(signal);
         if (!tool.readOnly || plan.effects.some(({ kind }) => kind === 'navigate')) entry.intent = audit.append(entry);
+        provenance.authored(valid.args);
         const approved = entry.approver !== undefined;
         parts = await traffic.run(session, plan.effects, signal, (own) =>
           plan.run({ ...context, signal: own, approved }),
@@ -141,9 +148,10 @@ export class Gate {
       if (plan.effects.some(({ kind }) => !tool.may.includes(kind))) {
         throw new Failure('denied', 'The tool has an effect that it does not declare.');
       }
-      const verdict = this.#services.judge.decide(session, plan.effects);
+      const all = this.#withFlows(session, plan.effects);
+      const verdict = this.#services.judge.decide(session, all);
       const secrets = valid.typed.filter((text) => mayBeSecret(text, plan.effects));
-      const effects = plan.effects.map((effect) => conceal(effect, secrets));
+      const effects = all.map((effect) => conceal(effect, secrets));
       Object.assign(
         entry,
         { args: conceal(valid.args, secrets), effects },

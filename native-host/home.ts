@@ -12,6 +12,7 @@ const entries = {
   logs: 'logs',
   run: 'run',
   state: 'state',
+  provenance: 'provenance',
   profile: 'profile',
   profiles: 'profiles',
   browserHome: 'browser-home',

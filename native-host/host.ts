@@ -16,6 +16,7 @@ import { Gate } from './gate.ts';
 import { Traffic } from './guard/traffic.ts';
 import type { Home } from './home.ts';
 import { Judge } from './judge.ts';
+import { Provenance } from './provenance/provenance.ts';
 import type { Services } from './services.ts';
 import { Sessions } from './sessions.ts';
 import { tools } from './tools/index.ts';
@@ -68,6 +69,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     grants,
     judge,
     traffic,
+    provenance: new Provenance(home.provenance),
     browser,
     handovers: new Handovers(browser, sessions),
     checkpoints,

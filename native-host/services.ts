@@ -9,6 +9,7 @@ import type { LiveConfig } from './config/live.ts';
 import type { Traffic } from './guard/traffic.ts';
 import type { Home } from './home.ts';
 import type { Judge } from './judge.ts';
+import type { Provenance } from './provenance/provenance.ts';
 import type { Sessions } from './sessions.ts';
 import type { Files } from './workspace/files.ts';
 
@@ -24,6 +25,7 @@ export interface Services {
   grants: GrantBook;
   judge: Judge;
   traffic: Traffic;
+  provenance: Provenance;
   browser: Browser;
   handovers: Handovers;
   checkpoints: Checkpoints;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { profileSchema, standingSchema } from '../../protocol/schemas.ts';
 import { commandsSchema } from './command-rules.ts';
+import { flowSchema } from './flows.ts';
 import { grantSchema } from './grants.ts';
 import { workspacesSchema } from './paths.ts';
 import { isSitePattern } from './sites.ts';
@@ -9,6 +10,8 @@ export const configSchema = z.strictObject({
   version: z.literal(1),
   policyProfile: profileSchema.default('balanced'),
   network: z.enum(['default', 'strict']).default('default'),
+  provenance: z.enum(['default', 'strict']).default('default'),
+  flows: z.array(flowSchema).default([]),
   paused: z.boolean().default(false),
   sites: z
     .record(z.string().refine(isSitePattern), standingSchema)

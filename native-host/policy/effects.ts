@@ -4,6 +4,7 @@ import { browserEffects, browserRules } from './browser.ts';
 import { commandEffects, commandRules } from './commands.ts';
 import { devtoolsEffects, devtoolsRules } from './devtools.ts';
 import { fileEffects, fileRules } from './files.ts';
+import { flowEffects, flowRules } from './flows.ts';
 import { requestEffects, requestRules } from './requests.ts';
 import type { Rule, Rules } from './rule.ts';
 
@@ -11,6 +12,7 @@ export const effectSchema = z.discriminatedUnion('kind', [
   // One family a line.
   ...browserEffects,
   ...requestEffects,
+  ...flowEffects,
   ...fileEffects,
   ...commandEffects,
   ...devtoolsEffects,
@@ -21,6 +23,7 @@ export type EffectKind = Effect['kind'];
 const rules: Rules<Effect> = {
   ...browserRules,
   ...requestRules,
+  ...flowRules,
   ...fileRules,
   ...commandRules,
   ...devtoolsRules,

@@ -1,6 +1,7 @@
 import { profileSchema, type Standing, standingSchema } from '../../protocol/schemas.ts';
 import { narrowCommands } from './command-rules.ts';
 import type { Config } from './config.ts';
+import { isSameFlow } from './flows.ts';
 import { narrowWorkspaces } from './paths.ts';
 import { type Sites, standingOf } from './sites.ts';
 
@@ -32,6 +33,8 @@ export function narrow(current: Config, stored: Config): Config {
     ...current,
     policyProfile: stricter(profileSchema.options, current.policyProfile, stored.policyProfile),
     network: stricter(['strict', 'default'], current.network, stored.network),
+    provenance: stricter(['strict', 'default'], current.provenance, stored.provenance),
+    flows: current.flows.filter((flow) => stored.flows.some((kept) => isSameFlow(flow, kept))),
     paused: current.paused || stored.paused,
     sites: narrowSites(current.sites, stored.sites),
     scriptOrigins: current.scriptOrigins.filter((origin) => stored.scriptOrigins.includes(origin)),

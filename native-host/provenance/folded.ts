@@ -26,7 +26,11 @@ export class Folded {
 
   constructor(original: string) {
     const text = original.normalize('NFKD');
-    const [offsets, highs, lows] = [new Uint32Array(text.length + 1), new Int32Array(text.length + 1), new Int32Array(text.length + 1)];
+    const [offsets, highs, lows] = [
+      new Uint32Array(text.length + 1),
+      new Int32Array(text.length + 1),
+      new Int32Array(text.length + 1),
+    ];
     let [length, high, low] = [0, 0, 0];
     for (let offset = 0; offset < text.length; offset++) {
       let code = text.charCodeAt(offset);

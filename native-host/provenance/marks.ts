@@ -31,7 +31,8 @@ export function markPassages(text: Folded, mark: Mark): void {
 /** Words with a digit or an @ in them, long hyphenated ones, and numbers in groups. */
 const tokens = /\b\d{2,6}(?: \d{2,6}){2,7}\b|[\w+-][\w.+-]{0,63}@[\w.-]{4,80}|[\w+-]{10,}/g;
 const dateOrVersion = /^\d{4}-\d\d-\d\d|^[a-z]+(?:[-_][a-z]+)*[-_]?\d{1,2}(?:[-_]\d{1,2})?$/i;
-const namedSecrets = /(?:pass(?:word|wd|phrase|code)?|secret|token|key|code|pin)["']? ?(?:[:=]|is) ?["']?([^\s"']{8,80})/gi;
+const namedSecrets =
+  /(?:pass(?:word|wd|phrase|code)?|secret|token|key|code|pin)["']? ?(?:[:=]|is) ?["']?([^\s"']{8,80})/gi;
 const lineValues = /[^\n\t:=|"]{20,}/g;
 
 function isDistinctive(token: string, length: number): boolean {
@@ -64,7 +65,8 @@ export function markItems(text: Folded, isLocal: boolean, mark: Mark): void {
     // In source code, what follows such a name is mostly a type or a call.
     if (fits(length) && !/^(?:required|undefined|optional|available)\b|[(.[]\w*[()]/.test(value)) mark(at, length);
   });
-  if (isLocal) each(lineValues, (line, at, length) => length >= 20 && fits(length) && !isCommon(line) && mark(at, length));
+  if (isLocal)
+    each(lineValues, (line, at, length) => length >= 20 && fits(length) && !isCommon(line) && mark(at, length));
 }
 
 /** Each address in the text, whole. */

@@ -18,7 +18,9 @@ export interface Outgoing {
 function inAddress(url: URL): Outgoing {
   const host = hostOf(url);
   const below = isPublicHost(host) ? host.slice(0, -(domainOf(host) ?? host).length) : '';
-  const values = [...url.searchParams].map(([name, value]): [string, string] => (value ? [`?${name}`, value] : ['?', name]));
+  const values = [...url.searchParams].map(([name, value]): [string, string] =>
+    value ? [`?${name}`, value] : ['?', name],
+  );
   const last = url.hash.slice(1) || values.at(-1)?.[1] || (url.pathname.split('/').at(-1) ?? '');
   return {
     to: flowSite(url),

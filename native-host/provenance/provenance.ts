@@ -71,7 +71,8 @@ export class Provenance {
       if (config.provenance !== 'strict' || (effect.kind === 'navigate' && text === '/')) continue;
       const sources = this.#memory.sources.map((source) => (source.startsWith('file:') ? 'files' : source));
       for (const source of new Set(sources)) {
-        if (source !== to && isPrivate(config, source)) flows.set(`${to}:${source}`, { kind: 'flow', from: [source], to });
+        if (source !== to && isPrivate(config, source))
+          flows.set(`${to}:${source}`, { kind: 'flow', from: [source], to });
       }
     }
     return [...flows.values()];
