@@ -97,7 +97,8 @@ export class Store {
   }
 
   save(): void {
-    if (this.#unsaved.length > 0) appendFileSync(this.#path, Int32Array.from(this.#unsaved), { mode: 0o600 });
+    if (this.#unsaved.length > 0)
+      appendFileSync(this.#path, Buffer.from(Int32Array.from(this.#unsaved).buffer), { mode: 0o600 });
     this.#unsaved = [];
   }
 }
