@@ -69,8 +69,10 @@ browser_surfaces:
     https://*/*: Reads pages; the host decides which
   content_scripts:
     - { world: ISOLATED, matches: ["http://*/*", "https://*/*"], purpose: Builds snapshots and finds elements }
+    - { world: MAIN, matches: ["http://*/*", "https://*/*"], purpose: Notes which elements have listeners }
   # Any other key, such as externally_connectable or web_accessible_resources, is undeclared authority.
-  other_manifest_keys: [manifest_version, name, description, version, key, minimum_chrome_version, background, action]
+  other_manifest_keys:
+    [manifest_version, name, description, version, key, minimum_chrome_version, background, action, icons]
 
 credentials:
   expected_secrets:
@@ -102,6 +104,8 @@ policy:
     browser_ask_owner: []
 
     browser_snapshot: [read]
+    browser_find: [read]
+    browser_read: [read]
     browser_wait_for: [read]
     browser_take_screenshot: [read]
 

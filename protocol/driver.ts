@@ -25,6 +25,10 @@ export const outcomeSchema = z.object({
   /** `start` is the top of a new page; `changes` is the difference from what the agent last saw. */
   shows: z.enum(['page', 'start', 'changes']),
   content: z.array(untrustedSchema),
+  /** How many pieces of text were left out because a person cannot see them. */
+  hidden: z.int().optional(),
+  /** The page is too large for all of it to have been looked at. */
+  partial: z.boolean().optional(),
   httpStatus: z.int().optional(),
   stillLoading: z.boolean().optional(),
   dialog: dialogSchema.optional(),
@@ -32,6 +36,9 @@ export const outcomeSchema = z.object({
   differs: z.array(untrustedSchema).optional(),
 });
 export type Outcome = z.infer<typeof outcomeSchema>;
+
+export const querySchema = z.object({ text: z.string(), regex: z.boolean(), most: z.int() });
+export type Query = z.infer<typeof querySchema>;
 
 const inTab = z.object({ tab: tabIdSchema });
 const onElement = inTab.extend({ ref: refSchema });
@@ -58,6 +65,8 @@ export const driverContract = {
   /** `origin` is where the focus was when the key was judged. */
   press: { params: inTab.extend({ key: z.string(), origin: z.string() }), result: outcomeSchema },
   answerDialog: { params: inTab.extend({ accept: z.boolean(), text: z.string().optional() }), result: outcomeSchema },
+  read: { params: inTab.extend({ ref: refSchema.optional() }), result: outcomeSchema },
+  find: { params: inTab.extend({ query: querySchema }), result: outcomeSchema.extend({ matches: z.int() }) },
   waitFor: {
     params: inTab.extend({ text: z.string().optional(), textGone: z.string().optional(), ms: z.number() }),
     result: outcomeSchema,

@@ -1,13 +1,12 @@
-import { deferred, throwIfAborted, within } from '../../protocol/async.ts';
+import { type Deferred, deferred, throwIfAborted, within } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import { type Params, parseResult, type Result } from '../../protocol/rpc.ts';
 import { type PageContract, pageContract, pageReplySchema } from '../page/contract.ts';
 import type { FrameId, TabPort } from './ports.ts';
 import type { Prefixes } from './prefixes.ts';
 
-/** A frame that is hung, blocked or not a web page never answers, so only the first greeting waits long. */
-const firstGreetingMs = 1000;
-const laterGreetingMs = 50;
+/** A frame that is still loading misses a greeting, so it is greeted again. */
+const greetingMs = 100;
 
 /** The page's document went away, or had not yet arrived, during a call to it. */
 export class DocumentGone extends Failure {
@@ -24,8 +23,9 @@ export interface FrameOwner {
 
 interface Link extends FrameOwner {
   token: string;
+  greetedAt: number;
   child?: FrameId | undefined;
-  answered?(child: FrameId): void;
+  answer: Deferred<void>;
 }
 
 /** Gives the text of a document without an origin to the origin that wrote it. */
@@ -34,6 +34,8 @@ const restamp = <T>(reply: T, source: string): T =>
 
 /** The frames of one tab: calls into them, which issued a ref, and which element holds each. */
 export class Frames {
+  /** Frames that have left a call unanswered for long. They are not waited for again until they answer it. */
+  readonly stalled = new Set<FrameId>();
   readonly #port: TabPort;
   readonly #prefixes: Prefixes;
   readonly #byPrefix = new Map<string, FrameId>();
@@ -50,13 +52,13 @@ export class Frames {
       if (!link) return;
       link.child = frame;
       this.#owners.set(frame, { frame: link.frame, ref: link.ref });
-      link.answered?.(frame);
+      link.answer.resolve();
     });
   }
 
   /** Call it when the top document is replaced. */
   clear(): void {
-    for (const map of [this.#byPrefix, this.#links, this.#owners]) map.clear();
+    for (const map of [this.stalled, this.#byPrefix, this.#links, this.#owners]) map.clear();
   }
 
   /** The frame whose document issued `ref`. */
@@ -72,15 +74,26 @@ export class Frames {
     return owner ? [owner, ...this.ownersOf(owner.frame)] : [];
   }
 
-  /** The frame that an element holds, unless it does not answer. */
-  async childOf({ frame, ref }: FrameOwner): Promise<FrameId | undefined> {
-    const known = this.#links.get(ref);
-    if (known?.child !== undefined) return known.child;
-    const link = known ?? { frame, ref, token: crypto.randomUUID() };
-    const answer = deferred<FrameId>();
-    this.#links.set(ref, Object.assign(link, { answered: answer.resolve }));
-    await this.call(frame, 'greetFrame', { ref, token: link.token });
-    return within(known ? laterGreetingMs : firstGreetingMs, answer.promise, () => link.child);
+  /**
+   * The frame that an element holds. One that is hung, blocked or not a web page never answers, so `patienceMs`
+   * counts from the first time that it was asked for. A late answer is kept for the next time.
+   */
+  async childOf({ frame, ref }: FrameOwner, patienceMs = 2000): Promise<FrameId | undefined> {
+    const link = this.#links.get(ref) ?? {
+      frame,
+      ref,
+      token: crypto.randomUUID(),
+      greetedAt: Date.now(),
+      answer: deferred(),
+    };
+    this.#links.set(ref, link);
+    while (link.child === undefined) {
+      await this.call(frame, 'greetFrame', { ref, token: link.token });
+      const left = link.greetedAt + patienceMs - Date.now();
+      await within(Math.min(greetingMs, Math.max(left, patienceMs / 20)), link.answer.promise, () => {});
+      if (left <= greetingMs) break;
+    }
+    return link.child;
   }
 
   /** The innermost frame that holds the focus. */

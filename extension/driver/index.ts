@@ -8,7 +8,7 @@ import { back, navigate, previousEntry } from './navigation.ts';
 import { outcomeOf } from './outcome.ts';
 import type { DriverPorts } from './ports.ts';
 import { Prefixes } from './prefixes.ts';
-import { inspect, snapshot, waitFor } from './reading.ts';
+import { find, inspect, read, snapshot, waitFor } from './reading.ts';
 import { screenshot } from './screenshot.ts';
 import { Tab } from './tab.ts';
 
@@ -71,6 +71,8 @@ export function createDriver(ports: DriverPorts): Handlers<DriverContract> {
     inspect: on(inspect),
     previousUrl: on(async (tab) => untrusted('browser', (await previousEntry(tab)).url)),
     snapshot: on((tab, { ref }, signal) => snapshot(tab, ref, signal)),
+    read: on(read),
+    find: on(find),
     waitFor: on(waitFor),
     screenshot: on(screenshot),
     show: on((tab) => tab.port.show()),

@@ -1,3 +1,4 @@
+import { linked, within } from '../../protocol/async.ts';
 import type { DriverContract, Outcome } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { Params, Result } from '../../protocol/rpc.ts';
@@ -5,6 +6,10 @@ import { untrusted } from '../../protocol/untrusted.ts';
 import { DocumentGone } from './frames.ts';
 import { comeToRest, outcomeOf, requirePage } from './outcome.ts';
 import type { Tab } from './tab.ts';
+import { lookAt } from './views.ts';
+
+/** Styles and frames change without telling the top document, so a wait looks again at least this often. */
+const recheckMs = 250;
 
 export async function inspect(
   tab: Tab,
@@ -20,8 +25,23 @@ export async function inspect(
   return { url: untrusted(tab.origin, tab.url), elements };
 }
 
-export function snapshot(tab: Tab, ref: string | undefined, signal: AbortSignal): Promise<Outcome> {
-  return tab.call(ref ? tab.frameOf(ref) : tab.port.topFrame, 'snapshot', { ref }, signal);
+export async function snapshot(tab: Tab, ref: string | undefined, signal: AbortSignal): Promise<Outcome> {
+  const { title, content, hidden, whole } = await lookAt(tab, { kind: 'snapshot', ref }, signal);
+  return { shows: 'page', content: ref ? content : [title, ...content], hidden, partial: !whole };
+}
+
+export async function read(tab: Tab, { ref }: Params<DriverContract, 'read'>, signal: AbortSignal): Promise<Outcome> {
+  const { title, content, hidden, whole } = await lookAt(tab, { kind: 'read', ref }, signal);
+  return { shows: 'page', content: [title, ...content], hidden, partial: !whole };
+}
+
+export async function find(
+  tab: Tab,
+  { query }: Params<DriverContract, 'find'>,
+  signal: AbortSignal,
+): Promise<Result<DriverContract, 'find'>> {
+  const { content, hidden, whole, matches } = await lookAt(tab, { kind: 'find', query }, signal);
+  return { shows: 'page', content, hidden, partial: !whole, matches };
 }
 
 export function waitFor(
@@ -30,19 +50,45 @@ export function waitFor(
   signal: AbortSignal,
 ): Promise<Outcome> {
   const deadline = Date.now() + ms;
+  const look = (wanted: string): ReturnType<typeof lookAt> => lookAt(tab, { kind: 'has', text: wanted }, signal);
+
+  /** What is still to happen. */
+  async function awaited(): Promise<string | undefined> {
+    if (text !== undefined && (await look(text)).matches === 0) return 'The text did not appear';
+    if (textGone === undefined) return undefined;
+    const { matches, silentFrames } = await look(textGone);
+    if (matches > 0) return 'The text did not go';
+    return silentFrames > 0 ? 'A frame that may hold the text did not respond' : undefined;
+  }
+
   return outcomeOf(tab, signal, async () => {
+    if ((text ?? textGone) === undefined) return void (await pause(tab, ms, signal));
     for (;;) {
-      const seen = tab.documents;
+      const { documents } = tab;
       try {
-        const met = await tab.call(tab.port.topFrame, 'waitFor', { text, textGone, ms: deadline - Date.now() }, signal);
-        if (met || (text ?? textGone) === undefined) return undefined;
-        throw new Failure('timeout', `The text ${text ? 'did not appear' : 'was still there'} within ${ms / 1000} s.`);
+        const started = Date.now();
+        const missing = await awaited();
+        if (!missing) return undefined;
+        if (Date.now() >= deadline) throw new Failure('timeout', `${missing} within ${ms / 1000} s.`);
+        // A page that never stops changing gets as much time as the looks take.
+        await pause(tab, Math.min(Date.now() - started, deadline - Date.now()), signal);
+        await tab.call(tab.port.topFrame, 'nextChange', { ms: Math.min(recheckMs, deadline - Date.now()) }, signal);
       } catch (error) {
         if (!(error instanceof DocumentGone)) throw error;
-        await tab.changed.until(() => tab.documents !== seen, signal);
+        await tab.changed.until(() => tab.documents !== documents, signal);
         await comeToRest(tab, signal);
         requirePage(tab);
       }
     }
   });
 }
+
+/** Ends early if a dialog opens. */
+const pause = (tab: Tab, ms: number, signal: AbortSignal): Promise<void> =>
+  linked([signal], (own) =>
+    within(
+      ms,
+      tab.changed.until(() => Boolean(tab.dialog), own.signal),
+      () => own.abort(),
+    ),
+  );

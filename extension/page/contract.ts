@@ -2,12 +2,13 @@
 import * as z from 'zod';
 import { elementSchema, outcomeSchema } from '../../protocol/driver.ts';
 import { failureSchema, noParams, untrustedSchema } from '../../protocol/schemas.ts';
+import { viewContract } from './view-contract.ts';
 
 const element = z.object({ ref: z.string() });
 const field = element.extend({ value: z.string() });
 
 export const pageContract = {
-  snapshot: { params: element.partial(), result: outcomeSchema },
+  ...viewContract,
   start: { params: noParams, result: outcomeSchema },
   changes: { params: noParams, result: outcomeSchema },
   greetFrame: { params: element.extend({ token: z.string() }), result: z.void() },
@@ -23,10 +24,6 @@ export const pageContract = {
   prepareField: { params: field, result: z.enum(['insert', 'click', 'none']) },
   readBack: { params: field, result: untrustedSchema.nullable() },
   select: { params: element.extend({ values: z.array(z.string()) }), result: z.void() },
-  waitFor: {
-    params: z.object({ text: z.string().optional(), textGone: z.string().optional(), ms: z.number() }),
-    result: z.boolean(),
-  },
 };
 export type PageContract = typeof pageContract;
 

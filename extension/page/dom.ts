@@ -1,9 +1,16 @@
 // The document as a person sees it: one tree, through shadow roots and slots.
 import { type Untrusted, untrusted } from '../../protocol/untrusted.ts';
 
+/** Tag characters outside the three flags that use them, controls that draw nothing, and runs of joiners. */
+const invisibles =
+  /(\u{1f3f4}\u{e0067}\u{e0062}[\u{e0061}-\u{e007a}]{3}\u{e007f})|[\u{e0000}-\u{e007f}\u00ad\u200b\u202a-\u202e\u2060-\u2069\ufeff]|[\p{Variation_Selector}\p{Join_Control}]{3,}/gu;
+
+/** Leaves out characters that a model reads and a person cannot. */
+export const withoutInvisibles = (text: string): string => text.replace(invisibles, '$1');
+
 /** Flags text as this document's. A blank or srcdoc frame speaks for the origin that it inherits. */
 export const fromPage = (text: string): Untrusted =>
-  untrusted(location.protocol.startsWith('http') ? location.origin : self.origin, text);
+  untrusted(location.protocol.startsWith('http') ? location.origin : self.origin, withoutInvisibles(text));
 
 export const squeeze = (text: string): string => text.replace(/\s+/g, ' ').trim();
 

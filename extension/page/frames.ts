@@ -1,7 +1,10 @@
 // No API says which frame an <iframe> holds. So the parent posts it a token, which it passes on to the driver.
 import type { Untrusted } from '../../protocol/untrusted.ts';
 import { activeElement, fromPage, isFrame, listenFirst } from './dom.ts';
+import { standsOut, white } from './paint.ts';
 import type { Refs } from './refs.ts';
+import type { Box } from './scene.ts';
+import type { FrameSlot } from './view-contract.ts';
 
 const greeting = 'chaperone-frame:';
 
@@ -17,6 +20,12 @@ export function answerGreetings(announce: (token: string) => void): void {
     event.stopImmediatePropagation();
     announce(`${event.data.slice(greeting.length)}/${location.ancestorOrigins.length}`);
   });
+}
+
+export function frameSlot({ element, spot: { backdrop } }: Box, refs: Refs): FrameSlot {
+  // A person would load it by scrolling there.
+  if (element instanceof HTMLIFrameElement && element.loading === 'lazy') element.loading = 'eager';
+  return { ref: refs.of(element), onWhite: backdrop !== undefined && !standsOut(white, backdrop) };
 }
 
 /** The address that this document gave the frame. */

@@ -3,14 +3,14 @@ import { Failure } from '../../protocol/errors.ts';
 import type { Params, Result } from '../../protocol/rpc.ts';
 import { webOrigin } from '../../protocol/text.ts';
 import { Aim } from './aim.ts';
-import { isSecret, labelOf } from './aria.ts';
+import { isSecret, labelOf, watchPasswords } from './aria.ts';
 import type { PageContract, PageReply, PageRequest } from './contract.ts';
 import { fromPage } from './dom.ts';
 import { prepareField, readBack, select } from './fields.ts';
 import { answerGreetings, focusedFrame, frameAddress, greetFrame } from './frames.ts';
 import { Refs } from './refs.ts';
 import { Views } from './views.ts';
-import { waitFor } from './wait.ts';
+import { nextChange } from './wait.ts';
 
 type Methods = {
   [M in keyof PageContract]: (
@@ -29,14 +29,20 @@ function describe(element: Element): ElementInfo {
 
 function createMethods(refs: Refs, aim: Aim): Methods {
   const views = new Views(refs);
+  const top = (kind: 'start' | 'changes'): Result<PageContract, 'start'> => {
+    const { title, sections, whole, httpStatus } = views.view({ kind }, true);
+    const content = [...(kind === 'start' ? [title] : []), ...sections.filter((section) => 'text' in section)];
+    return { shows: kind === 'start' && whole ? 'page' : kind, content, httpStatus };
+  };
   return {
-    snapshot: ({ ref }) => views.snapshot(ref),
-    start: () => views.start(),
-    changes: async () => {
+    view: async ({ request, onWhite }) => {
       // Lets what the action queued run first.
-      await new Promise((resolve) => setTimeout(resolve));
-      return views.changes();
+      if (request.kind === 'changes') await new Promise((resolve) => setTimeout(resolve));
+      return views.view(request, onWhite);
     },
+    nextChange: ({ ms }) => nextChange(ms),
+    start: () => top('start'),
+    changes: () => new Promise((resolve) => setTimeout(resolve)).then(() => top('changes')),
     greetFrame: ({ ref, token }) => greetFrame(refs.resolve(ref), token),
     frameAddress: ({ ref }) => frameAddress(refs.resolve(ref)),
     focusedFrame: () => focusedFrame(refs),
@@ -46,7 +52,6 @@ function createMethods(refs: Refs, aim: Aim): Methods {
     prepareField: ({ ref, value }) => prepareField(refs.resolve(ref), value),
     readBack: ({ ref, value }) => readBack(refs.resolve(ref), value),
     select: ({ ref, values }) => select(refs.resolve(ref), values),
-    waitFor,
   };
 }
 
@@ -56,6 +61,7 @@ function createMethods(refs: Refs, aim: Aim): Methods {
  */
 export function createPage(announce: (token: string) => void): (request: PageRequest) => Promise<PageReply> {
   answerGreetings(announce);
+  watchPasswords();
   const aim = new Aim();
   let served: { refs: Refs; methods: Methods } | undefined;
   return async <M extends keyof PageContract>({ method, params, prefix }: PageRequest<M>): Promise<PageReply> => {

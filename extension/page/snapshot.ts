@@ -1,60 +1,256 @@
-import { isControl, nameOf, roleOf, shownValue, statesOf } from './aria.ts';
-import { squeeze } from './dom.ts';
+// The page as lines of running text, with its controls in place.
+import { clip } from '../../protocol/text.ts';
+import { isSecret, mask, shownValue, statesOf } from './aria.ts';
+import { Controls, isSeen } from './controls.ts';
+import { isFrame, squeeze } from './dom.ts';
+import { frameSlot } from './frames.ts';
+import { type Line, Lines } from './lines.ts';
+import { isField, Names, nameFromContent } from './names.ts';
 import type { Refs } from './refs.ts';
+import { fieldRoles, gaugeRoles, groupRoles, messageRoles, namedGroupRoles, roleOf } from './roles.ts';
+import { type Box, boxesIn, isCell, isInline, isRow, type Piece, type Scene, textOf } from './scene.ts';
+import type { Sight, Spot } from './sight.ts';
+import { cellsOf, Markers } from './structure.ts';
 
-const skipped = new Set(['script', 'style', 'noscript', 'template', 'head']);
+const optionsShown = 25;
+/** A clickable area with more text than this is written as a container, so that its structure is kept. */
+const longestAreaName = 200;
+const areaRoles = /^(?:clickable|draggable|dropzone)$/;
 
-/** The page as lines of running text, with its controls in place. Stops early once it has `budget` characters. */
-export function render(
-  root: Element,
-  refs: Refs,
-  budget = Number.POSITIVE_INFINITY,
-): { lines: string[]; whole: boolean } {
-  const lines: string[] = [];
-  let line = '';
-  let size = 0;
-  const endLine = (): void => {
-    const text = squeeze(line);
-    if (text) lines.push(text);
-    size += text.length;
-    line = '';
-  };
+const quoted = (name: string): string => (name ? ` ${JSON.stringify(name)}` : '');
+const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
-  function control(element: Element, role: string): void {
-    const name = nameOf(element, role);
-    const value = shownValue(element);
-    const ownLine = role !== 'link' && role !== 'button';
-    if (ownLine) endLine();
-    line += ` ${role}${name && ` ${JSON.stringify(name)}`}${statesOf(element)} [ref=${refs.of(element)}]${value && `: ${value}`} `;
-    if (ownLine) endLine();
-    if (element instanceof HTMLSelectElement)
-      lines.push(`options: ${[...element.options].map(({ label }) => label).join(' | ')}`);
+/** Whether `name` has all the words of `text`. */
+function says(name: string, text: string): boolean {
+  if (name === text) return true;
+  const said = new Set(wordsOf(name));
+  return wordsOf(text).every((word) => said.has(word));
+}
+
+function isDisabled(spot: Spot): boolean {
+  for (let at: Spot | undefined = spot; at; at = at.parent) if (at.element.ariaDisabled === 'true') return true;
+  return spot.element.matches(':disabled');
+}
+
+class Writer {
+  readonly out = new Lines();
+  readonly #scene: Scene;
+  readonly #sight: Sight;
+  readonly #refs: Refs;
+  readonly #names: Names;
+  readonly #controls = new Controls();
+  readonly #markers = new Markers();
+  /** Hidden native controls that their label has stood in for. */
+  readonly #standIns = new Set<Element>();
+  /** Nothing but space has come since the last control. */
+  #afterControl = false;
+
+  constructor(scene: Scene, sight: Sight, refs: Refs) {
+    this.#scene = scene;
+    this.#sight = sight;
+    this.#refs = refs;
+    this.#names = new Names(sight);
   }
 
-  function visit(node: Node, shown: boolean): void {
-    if (size > budget) return;
-    if (node instanceof Text && shown) line += node.data;
-    if (!(node instanceof Element) || skipped.has(node.localName)) return;
-    const { display, visibility } = getComputedStyle(node);
-    if (display === 'none') return;
-    const visible = visibility === 'visible';
-    const block = node.localName === 'br' || !/^(?:inline|contents|table-cell)/.test(display);
-    if (block) endLine();
-    if (display === 'table-cell' && node.previousElementSibling) line += ' | ';
-    const role = visible ? roleOf(node) : undefined;
-    if (role && isControl(role)) control(node, role);
-    else if (role === 'heading' && !node.querySelector('a,button')) {
-      line += `heading ${JSON.stringify(nameOf(node, role))} [level=${node.getAttribute('aria-level') ?? node.localName.slice(1)}]`;
-    } else if (role === 'img' || node.localName === 'iframe')
-      line += ` ${role ?? 'frame'} ${JSON.stringify(nameOf(node, role))} `;
-    else {
-      const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
-      for (const child of assigned.length > 0 ? assigned : (node.shadowRoot ?? node).childNodes) visit(child, visible);
+  write(pieces: readonly Piece[]): void {
+    for (const piece of pieces) {
+      if (piece.kind === 'box') this.#box(piece);
+      else if (piece.kind === 'line') this.out.end();
+      else if (piece.kind !== 'run') this.out.space();
+      else if (!piece.unseen) {
+        // Text on the page must not pass for a ref.
+        this.out.run(
+          piece.text.includes('[ref=') ? { ...piece, text: piece.text.replaceAll('[ref=', '[ref\\=') } : piece,
+        );
+        this.#afterControl &&= !piece.text.trim();
+      }
     }
-    if (block) endLine();
   }
 
-  visit(root, true);
-  endLine();
-  return { lines, whole: size <= budget };
+  #box(box: Box): void {
+    const { display } = box.spot;
+    const edge = (): void => {
+      if (!isInline(display)) this.out.end();
+      else if (display !== 'inline' && display !== 'contents') this.out.space();
+    };
+    const marker = box.role === 'listitem' && !this.out.isFlat ? this.#markers.of(box) : undefined;
+    edge();
+    if (marker) this.out.indented(marker, () => this.#content(box));
+    else this.#content(box);
+    edge();
+  }
+
+  #content(box: Box): void {
+    const { element, role = '' } = box;
+    const operated = this.#controls.roleOf(box);
+    if (isFrame(element)) this.#frame(box);
+    else if (operated && (isField(box) || gaugeRoles.has(role))) this.#field(box, operated);
+    else if (operated || role === 'heading') this.#named(box, operated);
+    else if (element instanceof HTMLLabelElement) this.#label(box, element.control);
+    else {
+      this.#introduce(box);
+      this.#children(box);
+    }
+  }
+
+  #children(box: Box): void {
+    const cells = isRow(box) ? cellsOf(box) : undefined;
+    if (cells) this.#row(box, cells);
+    else this.write(box.children);
+  }
+
+  #row(box: Box, cells: Box[]): void {
+    if (!cells.some((cell) => textOf(cell.children).trim() || boxesIn([cell], this.#isWritten).length > 0)) return;
+    this.out.flat(() => {
+      for (const [index, cell] of cells.entries()) {
+        if (index > 0) this.out.run({ node: box.element, text: ' | ', pre: false });
+        this.#box(cell);
+      }
+    });
+  }
+
+  readonly #isWritten = (box: Box): boolean =>
+    this.#controls.standsAlone(box) || (!box.unseen && (box.role === 'img' || gaugeRoles.has(box.role ?? '')));
+
+  #head({ element, spot }: Box, role: string, name: string, withRef = true): Line {
+    const states = statesOf(element, role, withRef && isDisabled(spot));
+    const ref = withRef ? ` [ref=${this.#refs.of(element)}]` : '';
+    const scrolls = spot.scrolls && role !== 'scrollable' && !fieldRoles.has(role) ? ' [scrollable]' : '';
+    if (this.#afterControl) this.out.end();
+    this.out.space();
+    this.#afterControl = true;
+    return this.out.put(element, `${role}${quoted(name)}${states}${scrolls}${ref}`, name);
+  }
+
+  /** Says what a box is, ahead of its content, where that helps a reader. */
+  #introduce(box: Box): void {
+    const { element, role = '', spot } = box;
+    if (gaugeRoles.has(role) && !box.unseen) this.#field(box, role);
+    else if (role === 'img' && !box.unseen) {
+      const name = element.ariaHidden === 'true' ? '' : this.#names.of(element, role);
+      if (name || element.localName === 'canvas') this.#head(box, role, name, !name);
+      this.out.space();
+    } else if (messageRoles.has(role) && textOf(box.children).trim()) {
+      this.out.put(element, `${role}:`, '');
+      this.out.space();
+    } else if (groupRoles.has(role) || namedGroupRoles.has(role) || spot.scrolls) {
+      const name = this.#names.of(element, role);
+      const shownRole = groupRoles.has(role) || (name && role) ? role : spot.scrolls && 'scrollable';
+      if (!shownRole || !isSeen(box)) return;
+      this.out.end();
+      this.#head(box, shownRole, name);
+      this.out.end();
+    }
+  }
+
+  /** A heading, or a control that its content can name. */
+  #named(box: Box, operated: string | undefined): void {
+    const { element, children } = box;
+    const role = operated ?? 'heading';
+    const { standsAlone } = this.#controls;
+    const inner = boxesIn(children, standsAlone);
+    // A heading is named by its links too. What else is inside a control is written after it.
+    const skip = (each: Box): boolean => standsAlone(each) && !(role === 'heading' && each.role === 'link');
+    const shown = squeeze(textOf(children, skip));
+    if (!operated && !shown && box.unseen) return;
+    if (role === 'row' || (areaRoles.test(role) && shown.length > longestAreaName)) {
+      this.#head(
+        box,
+        role,
+        this.#names.of(element, role, () => clip(shown, 40)),
+      );
+      this.out.space();
+      this.#children(box);
+      return;
+    }
+    const cells = isRow(box) ? boxesIn(children, isCell).filter((cell) => !skip(cell)) : [];
+    const content = (): string =>
+      cells.length > 0
+        ? cells.map((cell) => nameFromContent(cell.children, skip)).join(' | ')
+        : nameFromContent(children, skip);
+    const name = this.#names.of(element, role, content);
+    const ownLine = role !== 'link' && role !== 'button' && role !== 'img' && role !== 'clickable';
+    if (ownLine) this.out.end();
+    this.#head(box, role, name, operated !== undefined);
+    this.#value(element, says(name, shown) ? shownValue(element) : shown, role);
+    if (role === 'treeitem' || role === 'menuitem') this.out.indented('', () => this.write(inner));
+    else this.write(inner);
+    if (ownLine) this.out.end();
+    else if (role !== 'link') this.out.space();
+  }
+
+  #value(element: Element, value: string, role: string): void {
+    // Inside an editor, every element has the editor's kind of value.
+    if (!value || (role === 'link' && element instanceof HTMLElement && element.isContentEditable)) return;
+    const [first = '', ...rest] = value.split('\n');
+    this.out.put(element, `: ${first}`, ` ${first}`);
+    if (rest.length > 0) this.out.indented('', () => this.out.run({ node: element, text: rest.join('\n'), pre: true }));
+  }
+
+  #field(box: Box, role: string): void {
+    const { element, children } = box;
+    const name = this.#names.of(element, role);
+    // A label that is only tied to the field by ARIA has just been written as text.
+    if (name && this.out.last?.text === name && !this.out.isFlat) this.out.drop();
+    this.out.end();
+    this.#head(box, role, name);
+    const value = children.length > 0 && !element.ariaValueNow ? this.#contentValue(box) : shownValue(element);
+    this.#value(element, value, role);
+    const placeholder = value ? '' : squeeze(element.getAttribute('placeholder') ?? '');
+    if (!says(name, placeholder)) this.out.put(element, ` (placeholder${quoted(placeholder)})`, ` ${placeholder}`);
+    this.out.end();
+    if (element instanceof HTMLSelectElement) this.#options(element);
+    if (element.ariaValueNow && !says(`${name} ${value}`, textOf(children))) this.write(children);
+    else this.write(boxesIn(children, this.#controls.standsAlone));
+  }
+
+  /** The text of an editor or of a custom field, line by line. */
+  #contentValue({ element, children }: Box): string {
+    const text = new Lines();
+    text.gather(children);
+    const value = text.all.map((line) => line.text).join('\n');
+    return value && isSecret(element) ? mask : value.trim();
+  }
+
+  #options(select: HTMLSelectElement): void {
+    const labels = [...select.options].filter(({ hidden }) => !hidden).map(({ label }) => squeeze(label));
+    // A list box shows all its options to whoever scrolls it.
+    const shown = select.multiple || select.size > 1 ? labels : labels.slice(0, this.out.isFlat ? 5 : optionsShown);
+    const more = labels.length > shown.length ? ` (and ${labels.length - shown.length} more)` : '';
+    const options = `options: ${shown.join(this.out.isFlat ? ', ' : ' | ')}${more}`;
+    if (labels.length > 0) this.out.put(select, options, labels.join(' | '));
+    this.out.end();
+  }
+
+  /** A label's words are its control's name, so they are not written twice. */
+  #label(box: Box, control: HTMLElement | null): void {
+    const role = control && roleOf(control);
+    if (!control || !role) {
+      this.write(box.children);
+      return;
+    }
+    const isListed = this.#scene.controls.has(control) || this.#standIns.has(control);
+    const standsIn = !isListed && control.matches('input:is([type=checkbox],[type=radio],[type=file])') && isSeen(box);
+    if (standsIn) {
+      this.#standIns.add(control);
+      const spot = this.#sight.locate(control);
+      this.#named({ ...box, element: control, spot, role, hint: undefined, children: [] }, role);
+    }
+    const isNamed = (isListed || standsIn) && says(this.#names.of(control, role), textOf(box.children, isField));
+    this.write(isNamed ? boxesIn(box.children, this.#controls.standsAlone) : box.children);
+  }
+
+  #frame(box: Box): void {
+    if (box.unseen) return;
+    this.out.end();
+    const line = this.#head(box, 'iframe', this.#names.of(box.element, 'iframe'));
+    line.frame = frameSlot(box, this.#refs);
+    this.out.end();
+  }
+}
+
+export function writeSnapshot(scene: Scene, sight: Sight, refs: Refs): Line[] {
+  const writer = new Writer(scene, sight, refs);
+  writer.write(scene.pieces);
+  return writer.out.all;
 }

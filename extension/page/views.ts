@@ -1,51 +1,183 @@
-import type { Outcome } from '../../protocol/driver.ts';
 import { clip } from '../../protocol/text.ts';
-import { fromPage, squeeze } from './dom.ts';
+import { covered, difference, Touched } from './changes.ts';
+import { fromPage, isFrame, squeeze } from './dom.ts';
+import { find, fold } from './find.ts';
+import { frameSlot } from './frames.ts';
+import type { Line } from './lines.ts';
+import { mainContent, writeMarkdown } from './markdown.ts';
 import type { Refs } from './refs.ts';
-import { render } from './snapshot.ts';
+import { boxesIn, type Scene, see, textOf } from './scene.ts';
+import { Sight } from './sight.ts';
+import { writeSnapshot } from './snapshot.ts';
+import type { View, ViewRequest } from './view-contract.ts';
 
+/** A page of up to this many elements is compared whole after an action, and a larger one only where it was touched. */
+const smallPage = 1500;
+const mostCompared = 4 * smallPage;
+const mostElements = 500_000;
 const startLength = 4000;
-const changesLength = 3000;
 
-const heading = (): string => `page ${JSON.stringify(clip(squeeze(document.title), 200))} ${clip(location.href, 500)}`;
+type Content = Omit<View, 'title'>;
+type Look = Scene & { lines: Line[] };
 
-/** What the agent is shown of a document. It remembers the last view, to say what an action changed. */
+const titleLine = (): string =>
+  `page ${JSON.stringify(clip(squeeze(document.title), 200))} ${clip(location.href, 500)}`;
+const textsOf = (lines: readonly Line[]): string[] => lines.flatMap(({ text }) => text || []);
+const framesOf = (lines: readonly Line[]): View['sections'] => lines.flatMap(({ frame }) => frame ?? []);
+
+function sectionsOf(lines: readonly Line[]): View['sections'] {
+  const sections: View['sections'] = [];
+  let texts: string[] = [];
+  const close = (): void => {
+    const text = texts.join('\n').replace(/^\n+/, '').trimEnd();
+    if (text) sections.push(fromPage(text));
+    texts = [];
+  };
+  for (const { lead, text, frame } of lines) {
+    if (text || !frame) texts.push(text && lead + text);
+    if (!frame) continue;
+    close();
+    sections.push(frame);
+  }
+  close();
+  return sections;
+}
+
+/** What the agent is shown of a document. It remembers the last look, to say what an action changed. */
 export class Views {
   readonly #refs: Refs;
-  #seen: string[] = [];
+  readonly #touched = new Touched();
+  #known: Line[] = [];
+  #knownTitle = '';
+  #knowsAll = false;
+  #isLarge = false;
 
   constructor(refs: Refs) {
     this.#refs = refs;
   }
 
-  snapshot(ref: string | undefined): Outcome {
-    const lines = ref ? render(this.#refs.resolve(ref), this.#refs).lines : this.#look();
-    return { shows: 'page', content: [fromPage(lines.join('\n'))] };
+  view(request: ViewRequest, onWhite: boolean): View {
+    const title = fromPage(titleLine());
+    // A document has no root for a moment after `document.open()`.
+    if (!document.documentElement) return { title, sections: [], whole: true };
+    return { title, ...this.#content(request, new Sight(onWhite)) };
   }
 
-  start(): Outcome {
-    const { lines, whole } = render(document.documentElement, this.#refs, startLength);
-    this.#seen = [heading(), ...lines];
+  #content(request: ViewRequest, sight: Sight): Content {
+    const root = ('ref' in request && request.ref && this.#refs.resolve(request.ref)) || document.documentElement;
+    const isPage = root === document.documentElement;
+    switch (request.kind) {
+      case 'snapshot': {
+        const look = this.#look(root, sight, mostElements);
+        if (isPage) this.#remember(look);
+        return { sections: sectionsOf(look.lines), whole: !look.stoppedAt, hidden: look.hidden };
+      }
+      case 'find': {
+        const look = this.#look(root, sight, mostElements);
+        if (!this.#knowsAll) this.#remember(look);
+        const { found, matches } = find(look.lines, request.query, this.#refs);
+        return { sections: sectionsOf(found), whole: !look.stoppedAt, hidden: look.hidden, matches };
+      }
+      case 'read': {
+        const { pieces, stoppedAt, hidden } = see(root, sight, mostElements);
+        const lines = writeMarkdown(isPage ? mainContent(pieces) : pieces, this.#refs);
+        return { sections: sectionsOf(lines), whole: !stoppedAt, hidden };
+      }
+      case 'has': {
+        const { pieces, stoppedAt } = see(root, sight, mostElements);
+        const frames = boxesIn(pieces, ({ element, unseen }) => isFrame(element) && !unseen);
+        const buttons = boxesIn(
+          pieces,
+          ({ element, unseen }) => element.matches('input[type=submit],input[type=button]') && !unseen,
+        );
+        const texts = [textOf(pieces), ...buttons.map(({ element }) => element.getAttribute('value') ?? '')];
+        const matches = Number(texts.some((text) => fold(text).includes(fold(request.text))));
+        return { sections: frames.map((frame) => frameSlot(frame, this.#refs)), whole: !stoppedAt, matches };
+      }
+      case 'start':
+        return this.#start(sight);
+      case 'changes':
+        return this.#changes(sight);
+    }
+  }
+
+  #start(sight: Sight): Content {
+    const look = this.#look(document.documentElement, sight, smallPage);
+    this.#remember(look);
+    const lines: Line[] = [];
+    let left = startLength;
+    for (const line of look.lines) {
+      if (left <= 0) break;
+      lines.push({ ...line, text: clip(line.text, startLength) });
+      left -= line.text.length + 1;
+    }
     const [timing] = performance.getEntriesByType('navigation');
-    const httpStatus = timing instanceof PerformanceNavigationTiming ? timing.responseStatus : undefined;
+    const whole =
+      !look.stoppedAt &&
+      lines.every(({ text }, index) => text === look.lines[index]?.text) &&
+      lines.length === look.lines.length;
     return {
-      shows: whole ? 'page' : 'start',
-      content: [fromPage(clip(this.#seen.join('\n'), startLength * 2))],
-      httpStatus,
+      sections: sectionsOf(lines),
+      whole,
+      hidden: look.hidden,
+      httpStatus: timing instanceof PerformanceNavigationTiming ? timing.responseStatus : undefined,
     };
   }
 
-  changes(): Outcome {
-    const before = new Set(this.#seen);
-    const after = new Set(this.#look());
-    const added = [...after].filter((line) => !before.has(line)).map((line) => `+ ${line}`);
-    const removed = [...before].filter((line) => !after.has(line)).map((line) => `- ${line}`);
-    const text = clip([...added, ...removed].join('\n'), changesLength);
-    return { shows: 'changes', content: text ? [fromPage(text)] : [] };
+  #changes(sight: Sight): Content {
+    const titles = window === window.top ? [this.#knownTitle, titleLine()] : [];
+    const { before, after, whole } = this.#isLarge ? this.#compareTouched(sight) : this.#compareAll(sight);
+    this.#knownTitle = titleLine();
+    const text = difference(
+      [...titles.slice(0, 1).filter(Boolean), ...textsOf(before)],
+      [...titles.slice(1), ...textsOf(after)],
+    ).join('\n');
+    return { sections: [...(text ? [fromPage(text)] : []), ...framesOf(this.#known)], whole };
   }
 
-  #look(): string[] {
-    this.#seen = [heading(), ...render(document.documentElement, this.#refs).lines];
-    return this.#seen;
+  #compareAll(sight: Sight): { before: Line[]; after: Line[]; whole: boolean } {
+    const before = this.#known;
+    const look = this.#look(document.documentElement, sight, mostCompared);
+    this.#remember(look);
+    return { before, after: look.lines, whole: !look.stoppedAt };
+  }
+
+  #compareTouched(sight: Sight): { before: Line[]; after: Line[]; whole: boolean } {
+    let { regions, whole } = this.#touched.take();
+    const looks: (Look & { region: Element })[] = [];
+    let left = mostCompared;
+    for (const region of regions) {
+      if (left <= 0) whole = false;
+      else looks.push({ ...this.#look(region, sight, smallPage), region });
+      left -= looks.at(-1)?.elements ?? 0;
+    }
+    this.#touched.watch(looks.flatMap(({ shadowRoots }) => shadowRoots));
+    // A large region can hold a small one, whose lines must not count twice.
+    const after = looks.flatMap(({ lines }, index) =>
+      lines.filter((line) => !looks.slice(0, index).some(({ region, stoppedAt }) => covered(line, region, stoppedAt))),
+    );
+    const before: Line[] = [];
+    const kept: Line[] = [];
+    for (const line of this.#known) {
+      const replaced =
+        !line.node.isConnected || looks.some(({ region, stoppedAt }) => covered(line, region, stoppedAt));
+      (replaced ? before : kept).push(line);
+    }
+    this.#known = [...kept, ...after];
+    return { before, after, whole: whole && looks.every(({ stoppedAt }) => !stoppedAt) };
+  }
+
+  #look(root: Element, sight: Sight, limit: number): Look {
+    const scene = see(root, sight, limit);
+    return { ...scene, lines: writeSnapshot(scene, sight, this.#refs) };
+  }
+
+  #remember({ lines, elements, stoppedAt, shadowRoots }: Look): void {
+    this.#known = lines;
+    this.#knownTitle = titleLine();
+    this.#knowsAll = !stoppedAt;
+    this.#isLarge = elements > smallPage;
+    this.#touched.reset();
+    if (this.#isLarge) this.#touched.watch([document, ...shadowRoots]);
   }
 }

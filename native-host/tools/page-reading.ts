@@ -15,13 +15,63 @@ const snapshot = defineTool({
   run: async ({ target }, { signal }, { tab }) => report(await tab.drive('snapshot', { ref: target }, signal)),
 });
 
+const mostMatches = 100;
+
+const words = z.string().max(2000).regex(/\S/, 'expected some text');
+
+const regex = words
+  .transform((typed) => /^\/(.+)\/[a-z]*$/s.exec(typed)?.[1] ?? typed)
+  .refine(compiles, 'expected a JavaScript regular expression');
+
+function compiles(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}
+
+const find = defineTool({
+  name: 'browser_find',
+  description: 'Search the whole page for text or a regex, ignoring case. Returns matching lines with refs.',
+  input: z
+    .object({
+      text: words.optional(),
+      query: words.optional().describe('Same as text'),
+      regex: regex.optional(),
+      cursor,
+    })
+    .refine(({ text, query, regex, cursor }) => text ?? query ?? regex ?? cursor, 'give text or regex'),
+  readOnly: true,
+  may: ['read'],
+  look: (_, context) => lookAtPage(context),
+  effects: (_, page) => reads(page),
+  run: async ({ query = '', text = query, regex }, { signal }, { tab }) => {
+    const asked = { text: regex ?? text, regex: regex !== undefined, most: mostMatches };
+    const { matches, ...outcome } = await tab.drive('find', { query: asked }, signal);
+    const limit = matches > mostMatches ? ` Only the first ${mostMatches} of a frame are shown.` : '';
+    return [`${matches === 0 ? 'No' : matches} ${matches === 1 ? 'match' : 'matches'}.${limit}`, ...report(outcome)];
+  },
+});
+
+const read = defineTool({
+  name: 'browser_read',
+  description: "The page's main content as Markdown, without refs.",
+  input: z.object({ target: target.optional(), cursor }),
+  readOnly: true,
+  may: ['read'],
+  look: (_, context) => lookAtPage(context),
+  effects: (_, page) => reads(page),
+  run: async ({ target }, { signal }, { tab }) => report(await tab.drive('read', { ref: target }, signal)),
+});
+
 const waitFor = defineTool({
   name: 'browser_wait_for',
   description: 'Wait until text appears or is gone. "time" is the limit in seconds, or alone a plain wait.',
   input: z
     .object({
-      text: z.string().min(1).optional(),
-      textGone: z.string().min(1).optional(),
+      text: words.optional(),
+      textGone: words.optional(),
       time: z.number().min(0).max(55).optional(),
     })
     .refine((args) => Object.keys(args).length > 0, 'give text, textGone or time'),
@@ -48,4 +98,4 @@ const screenshot = defineTool({
   },
 });
 
-export const readingTools = [snapshot, waitFor, screenshot];
+export const readingTools = [snapshot, find, read, waitFor, screenshot];

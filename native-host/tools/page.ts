@@ -57,6 +57,9 @@ export function report(outcome: Outcome): Part[] {
   if (dialog)
     return [...parts, `A dialog is open (${dialog.type}). Answer it with browser_handle_dialog.`, dialog.message];
   if (shows === 'changes') parts.push(content.length > 0 ? 'Done. What changed:' : 'Done. Nothing visible changed.');
+  if (outcome.hidden)
+    parts.push(`Hidden text was left out (${outcome.hidden} ${outcome.hidden === 1 ? 'piece' : 'pieces'}).`);
+  if (outcome.partial) parts.push('The page is very large, and only part of it was looked at.');
   parts.push(...content);
   if (shows === 'start') parts.push('This is the top of the page. browser_snapshot has all of it.');
   return parts;

@@ -1,0 +1,82 @@
+// Which elements listen for input. Only the page's own world can know, so it answers a probe event from ours.
+// A page can lie in its answer, and gains no more by that than by adding a listener.
+
+const probe = 'chaperone-listens';
+
+export type Gesture = 'click' | 'drop' | 'wheel';
+
+const gestures: Record<string, Gesture | undefined> = {
+  click: 'click',
+  dblclick: 'click',
+  contextmenu: 'click',
+  mousedown: 'click',
+  mouseup: 'click',
+  mouseenter: 'click',
+  mouseover: 'click',
+  pointerdown: 'click',
+  pointerup: 'click',
+  drop: 'drop',
+  wheel: 'wheel',
+};
+
+/** Runs in the page's world, before its scripts. */
+export function noteListeners(): void {
+  const listeners = new WeakMap<EventTarget, Map<string, Set<unknown>>>();
+  const { addEventListener, removeEventListener } = EventTarget.prototype;
+
+  function answer(this: EventTarget, event: Event): void {
+    const asked = event instanceof CustomEvent ? event.detail : null;
+    for (const [type, set] of listeners.get(this) ?? []) {
+      if (set.size > 0 && (!asked || gestures[type] === asked)) event.preventDefault();
+    }
+  }
+
+  function note(target: unknown, type: unknown, listener: unknown, present: boolean): void {
+    if (typeof type !== 'string' || !Object.hasOwn(gestures, type) || !(target instanceof Element)) return;
+    const types = listeners.get(target) ?? new Map<string, Set<unknown>>();
+    const set = types.get(type) ?? new Set();
+    listeners.set(target, types.set(type, set));
+    if (present) set.add(listener);
+    else set.delete(listener);
+    addEventListener.call(target, probe, answer);
+  }
+
+  // A proxy keeps the name, length and native look of what it wraps.
+  const watch = <F extends object>(original: F, seen: (target: unknown, args: unknown[]) => void): F =>
+    new Proxy(original, {
+      apply: (call, target, args) => {
+        seen(target, args);
+        return Reflect.apply(call as () => unknown, target, args);
+      },
+    });
+
+  Object.assign(EventTarget.prototype, {
+    addEventListener: watch(addEventListener, (target, [type, listener]) => note(target, type, listener, true)),
+    removeEventListener: watch(removeEventListener, (target, [type, listener]) => note(target, type, listener, false)),
+  });
+  // React listens at its root, but also sets `onclick` on each element that has an onClick.
+  for (const { prototype } of [HTMLElement, SVGElement]) {
+    for (const type of Object.keys(gestures)) {
+      const { set } = Object.getOwnPropertyDescriptor(prototype, `on${type}`) ?? {};
+      if (!set) continue;
+      Object.defineProperty(prototype, `on${type}`, {
+        set: watch(set, (target, [handler]) => note(target, type, 'property', Boolean(handler))),
+      });
+    }
+  }
+}
+
+const answers = (element: Element, detail?: Gesture): boolean =>
+  !element.dispatchEvent(new CustomEvent(probe, { cancelable: true, detail }));
+
+export function gesturesOf(element: Element): Gesture[] {
+  const found = answers(element) ? (['click', 'drop', 'wheel'] as const).filter((kind) => answers(element, kind)) : [];
+  // A framework's root listens for everything, on behalf of what is inside it.
+  if (found.length === 3) return [];
+  if (!element.hasAttributes()) return found;
+  for (const name of element.getAttributeNames()) {
+    const gesture = name.startsWith('on') && Object.hasOwn(gestures, name.slice(2)) && gestures[name.slice(2)];
+    if (gesture) found.push(gesture);
+  }
+  return found;
+}

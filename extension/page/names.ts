@@ -1,0 +1,119 @@
+// Accessible names, after accname. Unlike there, a name never holds the value of a field, which may be a password,
+// and hidden text counts only as far as a label for screen readers needs.
+import { clip } from '../../protocol/text.ts';
+import { squeeze } from './dom.ts';
+import { controlRoles, fieldRoles } from './roles.ts';
+import { type Box, type Piece, see, textOf } from './scene.ts';
+import type { Sight } from './sight.ts';
+
+const longestUnseenName = 250;
+const longestUnseenPart = 80;
+const labelElements = 1000;
+
+const unseenName = (text: string | null | undefined): string => clip(squeeze(text ?? ''), longestUnseenName);
+
+export const isField = ({ role }: Box): boolean => fieldRoles.has(role ?? '');
+
+function nativeName(element: Element): string | null | undefined {
+  if (element instanceof HTMLInputElement) {
+    if (element.type === 'image') return element.alt || element.value || 'Submit';
+    const standard = { submit: 'Submit', reset: 'Reset', button: '' }[element.type];
+    return standard === undefined ? undefined : element.value || standard;
+  }
+  if (element instanceof SVGElement) return element.querySelector(':scope > title')?.textContent;
+  return element.getAttribute('alt');
+}
+
+/** What a screen reader would say of `pieces`. With `blanks`, text of no size or colour counts too. */
+function spoken(pieces: readonly Piece[], skip: (box: Box) => boolean, blanks: boolean): string {
+  let text = '';
+  for (const piece of pieces) {
+    if (piece.kind === 'run') {
+      const isLabel = piece.unseen === 'clipped' && piece.text.trim().length <= longestUnseenPart;
+      if (!piece.unseen) text += piece.text;
+      else if (isLabel || blanks) text += ` ${piece.text} `;
+    } else if (piece.kind !== 'box' || skip(piece)) text += ' ';
+    else if (piece.element.ariaHidden !== 'true' && piece.unseen !== 'absent') {
+      const own = unseenName(piece.element.ariaLabel || nativeName(piece.element));
+      const inner = own || spoken(piece.children, skip, blanks);
+      text += own || piece.spot.display !== 'inline' ? ` ${inner} ` : inner;
+    }
+  }
+  return text;
+}
+
+export const nameFromContent = (pieces: readonly Piece[], skip: (box: Box) => boolean): string =>
+  squeeze(spoken(pieces, skip, false)) || unseenName(spoken(pieces, skip, true));
+
+export class Names {
+  readonly #sight: Sight;
+  readonly #labels = new Map<Node, Map<Element | null, Element[]>>();
+  readonly #texts = new Map<Element, string>();
+
+  constructor(sight: Sight) {
+    this.#sight = sight;
+  }
+
+  /** `content` gives the name that the element's content would, for a role that can be named so. */
+  of(element: Element, role: string | undefined, content?: () => string): string {
+    const fromOthers = (others: Element[]): string =>
+      squeeze(
+        others.map((other) => (other === element ? this.#ownPart(other, content) : this.#textOf(other))).join(' '),
+      );
+    return (
+      fromOthers(labelledBy(element)) ||
+      unseenName(element.ariaLabel) ||
+      (controlRoles.has(role ?? '') && fromOthers(this.#labelsOf(element))) ||
+      unseenName(nativeName(element)) ||
+      content?.() ||
+      unseenName(
+        element.getAttribute('title') ||
+          element.getAttribute('placeholder') ||
+          element.ariaPlaceholder ||
+          element.getAttribute('data-placeholder'),
+      )
+    );
+  }
+
+  #ownPart(element: Element, content: (() => string) | undefined): string {
+    return unseenName(element.ariaLabel) || content?.() || '';
+  }
+
+  #textOf(label: Element): string {
+    let text = this.#texts.get(label);
+    if (text === undefined) {
+      const { pieces } = see(label, this.#sight, labelElements);
+      const skip = (box: Box): boolean => isField(box) || box.element.localName === 'input';
+      text =
+        nameFromContent(pieces, skip) ||
+        squeeze(textOf(pieces, skip)) ||
+        (label.matches('textarea, :has(textarea, select)') ? '' : unseenName(label.textContent));
+      this.#texts.set(label, text);
+    }
+    return text;
+  }
+
+  /** `element.labels` searches the whole tree each time, which is quadratic on a long form. */
+  #labelsOf(element: Element): Element[] {
+    if (!('labels' in element)) return [];
+    const root = element.getRootNode();
+    let byControl = this.#labels.get(root);
+    if (!byControl) {
+      byControl = new Map();
+      for (const label of isScope(root) ? root.querySelectorAll('label') : []) {
+        byControl.set(label.control, [...(byControl.get(label.control)?.slice(0, 9) ?? []), label]);
+      }
+      this.#labels.set(root, byControl);
+    }
+    return byControl.get(element) ?? [];
+  }
+}
+
+const isScope = (root: Node): root is Document | ShadowRoot => root instanceof Document || root instanceof ShadowRoot;
+
+function labelledBy(element: Element): Element[] {
+  const ids = element.getAttribute('aria-labelledby')?.split(/\s+/, 20);
+  if (!ids) return [];
+  const root = element.getRootNode();
+  return ids.flatMap((id) => (isScope(root) && root.getElementById(id)) || []);
+}

@@ -1,0 +1,35 @@
+// The ways to look at one document. The driver puts the documents of a tab together.
+import * as z from 'zod';
+import { querySchema } from '../../protocol/driver.ts';
+import { untrustedSchema } from '../../protocol/schemas.ts';
+
+const frameSlotSchema = z.object({ ref: z.string(), onWhite: z.boolean() });
+export type FrameSlot = z.infer<typeof frameSlotSchema>;
+
+const viewRequestSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.enum(['snapshot', 'read']), ref: z.string().optional() }),
+  z.object({ kind: z.enum(['start', 'changes']) }),
+  z.object({ kind: z.literal('find'), query: querySchema }),
+  /** Only counts: `matches` is 1 if the text shows. */
+  z.object({ kind: z.literal('has'), text: z.string() }),
+]);
+export type ViewRequest = z.infer<typeof viewRequestSchema>;
+
+const viewSchema = z.object({
+  /** The document's title and address. */
+  title: untrustedSchema,
+  /** Text, and the places of the frames in it. */
+  sections: z.array(z.union([untrustedSchema, frameSlotSchema])),
+  /** False if a limit of size left some of the document out. */
+  whole: z.boolean(),
+  hidden: z.int().optional(),
+  matches: z.int().optional(),
+  httpStatus: z.int().optional(),
+});
+export type View = z.infer<typeof viewSchema>;
+
+export const viewContract = {
+  view: { params: z.object({ request: viewRequestSchema, onWhite: z.boolean() }), result: viewSchema },
+  /** Returns when the document next changes, or after `ms`. */
+  nextChange: { params: z.object({ ms: z.number() }), result: z.void() },
+};
