@@ -1,6 +1,7 @@
 # All the authority that Chaperone has. The tests fail when the build or a real run differs from this file, and
 # `chaperone doctor` and the `*-surface` commands compare it with the live machine.
-# $CHAPERONE_HOME is the data home, $WORKSPACE a folder that the owner added, and * stands for part of one name.
+# $CHAPERONE_HOME is the data home, $WORKSPACE a folder that the owner added, $BROWSER_DATA an everyday
+# browser's data folder, and * stands for part of one name.
 schema_version: 1
 component: chaperone
 repo: browser-chaperone
@@ -11,6 +12,7 @@ authority_summary: >-
 
 entrypoints:
   - { type: cli, path: bin/chaperone.js, purpose: The owner's commands and the MCP server on stdio }
+  - { type: library, path: dist/library.js, purpose: Tool calls from a Node program }
   - { type: process, path: dist/host.js, purpose: Decides every call and starts the browser }
   - { type: native_messaging, path: dist/relay.js, purpose: Passes the extension's messages to the host }
   - { type: extension, path: dist/extension, purpose: Drives pages and shows approvals }
@@ -18,8 +20,7 @@ entrypoints:
 # What may run under the host, by file name; a Node program goes by its script. `children: any` covers all below it.
 processes:
   - { programs: [host.js], purpose: The host }
-  - { programs: [relay.js, native-host.sh], purpose: The relay that the browser starts }
-  - { programs: ["chrom*", "google-chrome*", "msedge*", "microsoft-edge*", "brave*"], purpose: The dedicated browser }
+  - { programs: [browser], children: any, purpose: "The dedicated browser, its helpers, and the relay that it starts" }
   - { programs: [rg], purpose: Searches a workspace }
   - { programs: [bwrap], children: any, purpose: The sandbox and the commands in it }
 
@@ -32,8 +33,8 @@ network:
     - { type: unix, address: $CHAPERONE_HOME/run/owner.sock, purpose: The owner's commands and console }
     - { type: unix, address: $CHAPERONE_HOME/run/relay.sock, purpose: The extension's messages }
     - { type: unix, address: /tmp/chaperone-*/*/SingletonSocket, purpose: The browser's own lock on its profile }
-    # A listener with `program` is declared for that program alone.
-    - { type: tcp, address: "127.0.0.1:*", program: chaperone demo, purpose: The demo's embedded sites }
+    # A listener with `when` is not there in ordinary use.
+    - { type: tcp, address: "127.0.0.1:*", when: chaperone demo runs, purpose: The demo's embedded sites }
   egress:
     - { to: Listed sites, purpose: The pages that agents open }
     - { to: Any site that such a page embeds, purpose: Subresources unless the site is denied or the network is strict }
@@ -48,6 +49,8 @@ filesystem:
     - { path: $CHAPERONE_HOME, purpose: "Config, logs, checkpoints, sockets and browser profiles" }
     - { path: $WORKSPACE, purpose: File tools and commands where the owner allows writing }
     - { path: /tmp/chaperone-*, purpose: The browser's lock socket and scratch files }
+    - { path: $BROWSER_DATA/NativeMessagingHosts/dev.chaperone.host.json, purpose: Only by `chaperone install-host` }
+    - { path: $NAMED_FILE, purpose: The archive that `chaperone debug-bundle` is asked for }
 
 browser_surfaces:
   permissions:

@@ -1,5 +1,5 @@
 // Bundles the host's programs. Reading one file in place of hundreds is most of a command's start-up time.
-import { rmSync } from 'node:fs';
+import { copyFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 rmSync('dist/chunks', { recursive: true, force: true });
@@ -8,6 +8,8 @@ await build({
     cli: 'native-host/cli/main.ts',
     host: 'native-host/main.ts',
     relay: 'native-host/relay.ts',
+    library: 'native-host/library/index.ts',
+    tools: 'native-host/tools/index.ts',
   },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
@@ -24,3 +26,5 @@ await build({
   define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
   logLevel: 'warning',
 });
+copyFileSync('node_modules/sql.js/dist/sql-wasm.wasm', 'dist/sql-wasm.wasm');
+await import('./describe-tools.js');

@@ -7,12 +7,15 @@ import { addCallCommands } from './call.ts';
 import { addConfigCommands } from './config.ts';
 import { addFlowCommands } from './flow.ts';
 import { addGrantCommands } from './grant.ts';
+import { arrangeHelp } from './help.ts';
 import { addHostCommands } from './host.ts';
 import { addInstallCommands } from './install.ts';
 import { addPolicyCommands } from './policy.ts';
 import { addProfileCommands } from './profile.ts';
+import { addPurgeCommands } from './purge.ts';
 import { addScriptCommands } from './script.ts';
 import { addSiteCommands } from './site.ts';
+import { addSurfaceCommands } from './surface.ts';
 import { addUndoCommand } from './undo.ts';
 import { addWorkspaceCommands } from './workspace.ts';
 
@@ -35,6 +38,9 @@ addGrantCommands(program);
 addPolicyCommands(program);
 addConfigCommands(program);
 addAuditCommands(program);
+addSurfaceCommands(program);
+addPurgeCommands(program);
+arrangeHelp(program);
 
 try {
   await program.parseAsync();

@@ -19,7 +19,8 @@ const dataFolders = {
 export type BrowserName = z.infer<typeof browserNameSchema>;
 export const browserNameSchema = z.enum(['chromium', 'chrome', 'edge', 'brave']);
 
-const systemFolders = [
+/** Chaperone never writes there, but an administrator may have. */
+export const systemManifestFolders = [
   '/etc/chromium/native-messaging-hosts',
   '/etc/opt/chrome/native-messaging-hosts',
   '/etc/opt/edge/native-messaging-hosts',
@@ -38,14 +39,14 @@ export const everydayFolder = (browser: BrowserName, platform: string = process.
     ? join(homedir(), 'Library/Application Support', dataFolders[browser].darwin)
     : join(userConfigFolder(), dataFolders[browser].linux);
 
-/** Every folder outside the data home in which one of these browsers would find a manifest, on either system. */
+/** Every folder of this user in which one of these browsers would find a manifest, on either system. */
 export function manifestFolders(): string[] {
   const everyday = browserNameSchema.options.flatMap((browser) => [
     everydayFolder(browser, 'linux'),
     everydayFolder(browser, 'darwin'),
     join(homedir(), '.config', dataFolders[browser].linux),
   ]);
-  return [...new Set(everyday.map((folder) => dirname(manifestPath(folder)))), ...systemFolders];
+  return [...new Set(everyday.map((folder) => dirname(manifestPath(folder))))];
 }
 
 export const manifestText = (home: Home): string => JSON.stringify({ ...template, path: home.wrapper }, null, 2);

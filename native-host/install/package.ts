@@ -12,6 +12,8 @@ export const installed = {
   relay: join(packageRoot, 'dist/relay.js'),
   extension: join(packageRoot, 'dist/extension'),
   declaration: join(packageRoot, 'TRUST_SURFACE.yaml'),
+  tools: join(packageRoot, 'dist/tools.json'),
+  sqlite: join(packageRoot, 'dist/sql-wasm.wasm'),
 };
 
 export const shellQuote = (text: string): string =>

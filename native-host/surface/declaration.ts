@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import * as z from 'zod';
 import { parseInput } from '../../protocol/rpc.ts';
+import type { Home } from '../home.ts';
 import { installed } from '../install/package.ts';
 
 const sentence = z.string().min(1);
@@ -24,7 +25,7 @@ export const declarationSchema = z.strictObject({
   processes: purposeful({ programs: list, children: z.literal('any').optional() }),
   launch_services: list,
   network: z.strictObject({
-    listeners: purposeful({ type: z.enum(['unix', 'tcp']), address: sentence, program: sentence.optional() }),
+    listeners: purposeful({ type: z.enum(['unix', 'tcp']), address: sentence, when: sentence.optional() }),
     egress: purposeful({ to: sentence }),
     plaintext_non_loopback_allowed: z.boolean(),
   }),
@@ -59,3 +60,9 @@ export type Declaration = z.infer<typeof declarationSchema>;
 
 export const readDeclaration = (): Declaration =>
   parseInput(declarationSchema, parse(readFileSync(installed.declaration, 'utf8')));
+
+export const secretLocations = ({ credentials }: Declaration, home: Home): { path: string; purpose: string }[] =>
+  credentials.secret_locations.map(({ path, purpose }) => ({
+    path: path.replace('$CHAPERONE_HOME', () => home.root),
+    purpose,
+  }));

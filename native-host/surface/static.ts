@@ -16,6 +16,12 @@ export type ExtensionManifest = z.infer<typeof manifestSchema>;
 export const builtManifest = (): ExtensionManifest =>
   manifestSchema.parse(JSON.parse(readFileSync(join(installed.extension, 'manifest.json'), 'utf8')));
 
+const toolsSchema = z.array(z.object({ name: z.string(), may: names }));
+type ToolEffects = z.infer<typeof toolsSchema>;
+
+/** The build lists them, so that a report need not load every tool. */
+export const builtTools = (): ToolEffects => toolsSchema.parse(JSON.parse(readFileSync(installed.tools, 'utf8')));
+
 /** A stale claim misleads the owner too, so both directions count. */
 export const mismatches = (kind: string, declared: string[], found: string[]): string[] => [
   ...new Set([
@@ -39,7 +45,7 @@ export function extensionMismatches(
   ];
 }
 
-export function toolMismatches({ policy }: Declaration, tools: { name: string; may: string[] }[]): string[] {
+export function toolMismatches({ policy }: Declaration, tools: ToolEffects): string[] {
   const built = Object.fromEntries(tools.map(({ name, may }) => [name, may]));
   const effects = (table: Record<string, string[]>): string[] =>
     Object.entries(table).flatMap(([name, kinds]) => kinds.map((kind) => `${kind} of ${name}`));

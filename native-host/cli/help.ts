@@ -1,0 +1,54 @@
+// How `--help` is laid out: the commands in groups, and examples.
+import type { Command } from 'commander';
+
+const groups: Record<string, string[]> = {
+  'Start:': ['setup', 'demo', 'doctor', 'login', 'profile'],
+  'Run:': ['mcp', 'call', 'tools', 'start', 'stop', 'status'],
+  'Review:': ['audit', 'undo', 'policy', 'network-surface', 'credential-surface', 'policy-surface', 'debug-bundle'],
+  'Install and remove:': ['install-host', 'uninstall-host', 'purge', 'prove-clean'],
+};
+const otherGroup = 'Allow and configure:';
+const order = ['Start:', otherGroup, 'Run:', 'Review:', 'Install and remove:'];
+
+const examples: Record<string, string[]> = {
+  chaperone: [
+    'setup',
+    'site allow example.com --level act',
+    'workspace add ~/code/app --write --terminal',
+    `call browser_navigate '{"url":"https://example.com"}'`,
+    'purge --dry-run',
+  ],
+  mcp: ['mcp --headless --read-only', 'mcp --profile work --tools devtools'],
+  call: [
+    `call browser_navigate '{"url":"https://example.com"}'`,
+    `call browser_click '{"target":"e4"}'`,
+    'call fs_write - < arguments.json',
+  ],
+  login: ['login https://example.com/login --profile work'],
+  site: ['site allow example.com --level review', "site allow '*' --level read", 'site deny ads.example.com'],
+  workspace: ['workspace add ~/code/app --write --terminal'],
+  config: ['config set policyProfile safe', 'config set browser.path /usr/bin/google-chrome', 'config diff'],
+  audit: ['audit tail -n 20', 'audit verify'],
+  doctor: ['doctor', 'doctor --no-launch --json'],
+  'install-host': ['install-host brave'],
+  purge: ['purge --dry-run', 'purge --confirm --keep-browser-state'],
+};
+
+const groupOf = (command: Command): string =>
+  Object.keys(groups).find((group) => groups[group]?.includes(command.name())) ?? otherGroup;
+
+export function arrangeHelp(program: Command): void {
+  for (const command of program.commands) command.helpGroup(groupOf(command));
+  program.configureHelp({
+    groupItems: (_, visible, headingOf) =>
+      new Map(
+        [...new Set([...order, ...visible.map(headingOf)])]
+          .map((heading) => [heading, visible.filter((item) => headingOf(item) === heading)] as const)
+          .filter(([, items]) => items.length > 0),
+      ),
+  });
+  for (const command of [program, ...program.commands]) {
+    const lines = examples[command.name()]?.map((example) => `  chaperone ${example}`);
+    if (lines) command.addHelpText('after', `\nExamples:\n${lines.join('\n')}`);
+  }
+}
