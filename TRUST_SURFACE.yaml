@@ -72,7 +72,7 @@ browser_surfaces:
     https://*/*: Reads pages; the host decides which
   content_scripts:
     - { world: ISOLATED, matches: ["http://*/*", "https://*/*"], purpose: Builds snapshots and finds elements }
-    - { world: MAIN, matches: ["http://*/*", "https://*/*"], purpose: Notes which elements have listeners }
+    - { world: MAIN, matches: ["http://*/*", "https://*/*"], purpose: Notes listeners and the work that input starts }
   # Any other key, such as externally_connectable or web_accessible_resources, is undeclared authority.
   other_manifest_keys:
     [manifest_version, name, description, version, key, minimum_chrome_version, background, action, icons]
@@ -117,6 +117,9 @@ policy:
     browser_fill_form: [input]
     browser_select_option: [input]
     browser_press_key: [input, paste]
+    browser_hover: [input]
+    browser_scroll: [read]
+    browser_drag: [input]
     browser_handle_dialog: [input, read]
 
     fs_read: [fileRead, fileList]

@@ -1,18 +1,9 @@
 // What the host asks of a tab. No result holds a plain string that a page could have written.
 import * as z from 'zod';
+import { actionSchema, elementSchema, refSchema, remarksSchema } from './actions.ts';
 import { tabIdSchema, untrustedSchema } from './schemas.ts';
 
-export const refSchema = z.string().regex(/^[A-Za-z0-9]{1,32}$/, 'expected a ref from a snapshot, such as e4');
-
-export const elementSchema = z.object({
-  /** `role "name"`. Its source is the origin of the element's frame. */
-  label: untrustedSchema,
-  /** Where activating it leads, for a plain link to another http(s) document or a place in this one. */
-  link: untrustedSchema.optional(),
-  /** A field for a password or card number. */
-  secret: z.boolean(),
-});
-export type ElementInfo = z.infer<typeof elementSchema>;
+export { type ElementInfo, refSchema } from './actions.ts';
 
 export const dialogSchema = z.object({
   type: z.enum(['alert', 'confirm', 'prompt', 'beforeunload']),
@@ -32,8 +23,7 @@ export const outcomeSchema = z.object({
   httpStatus: z.int().optional(),
   stillLoading: z.boolean().optional(),
   dialog: dialogSchema.optional(),
-  /** Fields whose value, read back, is not what was typed. */
-  differs: z.array(untrustedSchema).optional(),
+  ...remarksSchema.shape,
 });
 export type Outcome = z.infer<typeof outcomeSchema>;
 
@@ -41,30 +31,24 @@ export const querySchema = z.object({ text: z.string(), regex: z.boolean(), most
 export type Query = z.infer<typeof querySchema>;
 
 const inTab = z.object({ tab: tabIdSchema });
-const onElement = inTab.extend({ ref: refSchema });
 
 export const driverContract = {
   /** The facts that policy needs before a call: the tab's address, and the named or the focused elements. */
   inspect: {
     params: inTab.extend({ refs: z.array(refSchema), focused: z.boolean().optional() }),
-    result: z.object({ url: untrustedSchema, elements: z.array(elementSchema) }),
+    result: z.object({ url: untrustedSchema, elements: z.array(elementSchema), dialog: dialogSchema.optional() }),
   },
   previousUrl: { params: inTab, result: untrustedSchema },
   navigate: { params: inTab.extend({ url: z.string() }), result: outcomeSchema },
   back: { params: inTab, result: outcomeSchema },
   snapshot: { params: inTab.extend({ ref: refSchema.optional() }), result: outcomeSchema },
-  click: {
-    params: onElement.extend({ count: z.int(), button: z.enum(['left', 'right', 'middle']) }),
+  act: { params: inTab.extend({ action: actionSchema }), result: outcomeSchema },
+  /** Waits for a navigation or for the requests of the last action, and reports as that action would have. */
+  settle: { params: inTab, result: outcomeSchema },
+  answerDialog: {
+    params: inTab.extend({ accept: z.boolean(), text: z.string().optional(), judged: dialogSchema }),
     result: outcomeSchema,
   },
-  fill: {
-    params: inTab.extend({ fields: z.array(z.object({ ref: refSchema, value: z.string() })), submit: z.boolean() }),
-    result: outcomeSchema,
-  },
-  select: { params: onElement.extend({ values: z.array(z.string()) }), result: outcomeSchema },
-  /** `origin` is where the focus was when the key was judged. */
-  press: { params: inTab.extend({ key: z.string(), origin: z.string() }), result: outcomeSchema },
-  answerDialog: { params: inTab.extend({ accept: z.boolean(), text: z.string().optional() }), result: outcomeSchema },
   read: { params: inTab.extend({ ref: refSchema.optional() }), result: outcomeSchema },
   find: { params: inTab.extend({ query: querySchema }), result: outcomeSchema.extend({ matches: z.int() }) },
   waitFor: {

@@ -2,13 +2,12 @@ import { linked, orAbort } from '../../protocol/async.ts';
 import type { DriverContract } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { Handlers } from '../../protocol/rpc.ts';
-import { type Untrusted, untrusted } from '../../protocol/untrusted.ts';
-import { click, fill, pressKey } from './input.ts';
+import { untrusted } from '../../protocol/untrusted.ts';
+import { act, answerDialog, inspect, settle } from './acting.ts';
 import { back, navigate, previousEntry } from './navigation.ts';
-import { outcomeOf } from './outcome.ts';
 import type { DriverPorts } from './ports.ts';
 import { Prefixes } from './prefixes.ts';
-import { find, inspect, read, snapshot, waitFor } from './reading.ts';
+import { find, read, snapshot, waitFor } from './reading.ts';
 import { screenshot } from './screenshot.ts';
 import { Tab } from './tab.ts';
 
@@ -78,38 +77,8 @@ export function createDriver(ports: DriverPorts): Handlers<DriverContract> {
     show: on((tab) => tab.port.show()),
     navigate: inTurn((tab, { url }, signal) => navigate(tab, url, signal)),
     back: inTurn((tab, _, signal) => back(tab, signal)),
-    click: inTurn((tab, params, signal) => outcomeOf(tab, signal, () => click(tab, params, signal).then(() => ({})))),
-    fill: inTurn((tab, { fields, submit }, signal) =>
-      outcomeOf(tab, signal, async () => {
-        const differs: Untrusted[] = [];
-        for (const { ref, value } of fields) {
-          const held = await fill(tab, ref, value, signal);
-          if (held) differs.push(held);
-        }
-        if (submit) await pressKey(tab, 'Enter', signal);
-        return { differs };
-      }),
-    ),
-    select: inTurn((tab, { ref, values }, signal) =>
-      outcomeOf(tab, signal, () => tab.call(tab.frameOf(ref), 'select', { ref, values }, signal).then(() => ({}))),
-    ),
-    press: inTurn((tab, { key, origin }, signal) =>
-      outcomeOf(tab, signal, async () => {
-        const { label } = await tab.call(tab.port.topFrame, 'describe', {}, signal);
-        if (label.source !== origin)
-          throw new Failure('changed', 'The focus moved to another site. Nothing was pressed.');
-        await pressKey(tab, key, signal);
-        return {};
-      }),
-    ),
-    answerDialog: on(async (tab, { accept, text }, signal) => {
-      const { dialog } = tab;
-      if (!dialog) throw new Failure('invalid_input', 'No dialog is open.');
-      return outcomeOf(tab, signal, async () => {
-        await tab.send('Page.handleJavaScriptDialog', { accept, promptText: text });
-        await tab.changed.until(() => tab.dialog !== dialog, signal);
-        return {};
-      });
-    }),
+    act: act(inTurn),
+    settle: inTurn((tab, _, signal) => settle(tab, signal)),
+    answerDialog: on(answerDialog),
   };
 }

@@ -1,55 +1,60 @@
-// Real input: every event here reaches the page with `isTrusted` set.
-import { throwIfAborted } from '../../protocol/async.ts';
-import { Failure } from '../../protocol/errors.ts';
-import type { Untrusted } from '../../protocol/untrusted.ts';
-import { DocumentGone } from './frames.ts';
-import { parseChord } from './keys.ts';
+// Real input: every event here reaches the page with `isTrusted` set. The events of one gesture are sent without
+// waiting for each other, which also spares a pointer move its wait for the next frame.
+import type { Protocol } from 'devtools-protocol';
+import type { Point } from '../../protocol/actions.ts';
+import type { Input } from '../page/actions/contract.ts';
+import { keyMark, pointerMark } from '../page/actions/marks.ts';
+import { commandsOf, modifiersOf, parseChord } from './keys.ts';
 import type { Tab } from './tab.ts';
 
-const clickTries = 3;
+type MouseEvent = Omit<Protocol.Input.DispatchMouseEventRequest, 'x' | 'y'>;
+type Clicks = Omit<Extract<Input, { kind: 'click' }>, 'kind' | 'point'>;
 
-export async function pressKey(tab: Tab, typed: string, signal: AbortSignal): Promise<void> {
-  const { text, ...chord } = parseChord(typed);
-  throwIfAborted(signal);
-  const down = tab.send('Input.dispatchKeyEvent', { type: text ? 'keyDown' : 'rawKeyDown', ...chord, text });
-  const up = tab.send('Input.dispatchKeyEvent', { type: 'keyUp', ...chord });
-  await tab.unlessDialog(Promise.all([down, up]), signal);
+const mouse = (tab: Tab, point: Point, events: MouseEvent[]): Promise<unknown> =>
+  Promise.all(events.map((event) => tab.send('Input.dispatchMouseEvent', { ...point, ...pointerMark, ...event })));
+
+/** The pressure that a real mouse reports while a button is down. */
+const down = { type: 'mousePressed', force: 0.5 } as const;
+const left = { button: 'left', clickCount: 1 } as const;
+
+export const move = (tab: Tab, point: Point): Promise<unknown> => mouse(tab, point, [{ type: 'mouseMoved' }]);
+
+export function click(tab: Tab, point: Point, { count, button, modifiers }: Clicks): Promise<unknown> {
+  const presses = Array.from({ length: count }, (_, index): MouseEvent[] => [
+    { ...down, button, modifiers, clickCount: index + 1 },
+    { type: 'mouseReleased', button, modifiers, clickCount: index + 1 },
+  ]);
+  return mouse(tab, point, [{ type: 'mouseMoved', modifiers }, ...presses.flat()]);
 }
 
-export async function click(
-  tab: Tab,
-  { ref, count, button }: { ref: string; count: number; button: 'left' | 'right' | 'middle' },
-  signal: AbortSignal,
-): Promise<void> {
-  const frame = tab.frameOf(ref);
-  for (let tries = 0; tries < clickTries; tries++) {
-    const point = await tab.call(frame, 'aim', { ref }, signal);
-    throwIfAborted(signal);
-    const events = [tab.send('Input.dispatchMouseEvent', { type: 'mouseMoved', ...point })];
-    for (let clickCount = 1; clickCount <= count; clickCount++) {
-      for (const type of ['mousePressed', 'mouseReleased'] as const) {
-        events.push(tab.send('Input.dispatchMouseEvent', { type, ...point, button, clickCount }));
-      }
-    }
-    await tab.unlessDialog(Promise.all(events), signal);
-    if (tab.navigating) return;
-    // Only a click that landed can have taken the document away.
-    const landed = await tab.call(frame, 'landed', {}, signal).catch((error: unknown) => {
-      if (error instanceof DocumentGone) return true;
-      throw error;
-    });
-    if (landed) return;
-  }
-  throw new Failure('covered', `Something moved over ${ref} each time the pointer reached it. Nothing was clicked.`);
-}
+export const wheel = (tab: Tab, point: Point, by: Point): Promise<unknown> =>
+  mouse(tab, point, [{ type: 'mouseMoved' }, { type: 'mouseWheel', deltaX: by.x, deltaY: by.y }]);
 
-/** Sets one field. Returns what it holds afterwards, if that is not `value`. */
-export async function fill(tab: Tab, ref: string, value: string, signal: AbortSignal): Promise<Untrusted | undefined> {
-  const frame = tab.frameOf(ref);
-  const next = await tab.call(frame, 'prepareField', { ref, value }, signal);
-  throwIfAborted(signal);
-  if (next === 'click') await click(tab, { ref, count: 1, button: 'left' }, signal);
-  if (next === 'insert' && value === '') await pressKey(tab, 'Delete', signal);
-  if (next === 'insert' && value !== '') await tab.unlessDialog(tab.send('Input.insertText', { text: value }), signal);
-  return (await tab.call(frame, 'readBack', { ref, value }, signal)) ?? undefined;
+export const grab = (tab: Tab, point: Point): Promise<unknown> =>
+  mouse(tab, point, [{ type: 'mouseMoved' }, { ...down, ...left }]);
+
+export const moveHeld = (tab: Tab, point: Point): Promise<unknown> =>
+  mouse(tab, point, [{ type: 'mouseMoved', button: 'left', buttons: 1, force: down.force }]);
+
+export const release = (tab: Tab, point: Point): Promise<unknown> =>
+  mouse(tab, point, [{ type: 'mouseReleased', ...left }]);
+
+/** Presses a chord. `inserted` goes in while its key is down. */
+export function pressKey(tab: Tab, typed: string, inserted?: string): Promise<unknown> {
+  const chord = parseChord(typed);
+  const { held, text, ...key } = chord;
+  const modifier = (type: 'rawKeyDown' | 'keyUp', name: string, active: string[]): Promise<unknown> => {
+    const { code, windowsVirtualKeyCode } = parseChord(name);
+    const modifiers = modifiersOf(active);
+    return tab.send('Input.dispatchKeyEvent', { type, key: name, code, windowsVirtualKeyCode, modifiers, location: 1 });
+  };
+  const marked = { ...key, ...keyMark };
+  const commands = commandsOf(chord);
+  return Promise.all([
+    ...held.map((name, index) => modifier('rawKeyDown', name, held.slice(0, index + 1))),
+    tab.send('Input.dispatchKeyEvent', { type: text ? 'keyDown' : 'rawKeyDown', ...marked, text, commands }),
+    inserted && tab.send('Input.insertText', { text: inserted }),
+    tab.send('Input.dispatchKeyEvent', { type: 'keyUp', ...marked }),
+    ...held.map((name, index) => modifier('keyUp', name, held.slice(index + 1))),
+  ]);
 }

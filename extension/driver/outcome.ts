@@ -4,7 +4,8 @@ import type { Outcome } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
 import { webOrigin } from '../../protocol/text.ts';
 import { DocumentGone } from './frames.ts';
-import type { Tab } from './tab.ts';
+import { DialogOpen, type Tab } from './tab.ts';
+import { view } from './views.ts';
 
 /** How long a page may go on parsing, and then loading, before the agent gets what there is. */
 const parseMs = 10_000;
@@ -42,30 +43,28 @@ export async function outcomeOf(
   tab: Tab,
   signal: AbortSignal,
   act: () => Promise<Partial<Outcome> | undefined>,
+  known = tab.documents,
 ): Promise<Outcome> {
-  const { documents } = tab;
   let extra: Partial<Outcome> | undefined;
   try {
     extra = await act();
     for (;;) {
-      if (tab.navigating || tab.documents !== documents) await comeToRest(tab, signal);
-      if (tab.dialog) return { ...extra, shows: 'changes', content: [], dialog: tab.dialog };
+      if (tab.navigating || tab.documents !== known) await comeToRest(tab, signal);
+      if (tab.dialog || (extra?.caveat === 'download' && !webOrigin(tab.url))) break;
       requirePage(tab);
       const seen = tab.documents;
-      const view = await tab
-        .call(tab.port.topFrame, seen === documents ? 'changes' : 'start', {}, signal)
-        .catch((error: unknown) => {
-          if (error instanceof DocumentGone && (tab.navigating || tab.documents !== seen)) return undefined;
-          throw error;
-        });
-      if (view && !tab.navigating && tab.documents === seen) {
-        return { ...extra, ...view, stillLoading: tab.phase === 'parsing' };
-      }
+      const shown = await view(tab, seen === known ? 'changes' : 'start', signal).catch(async (error: unknown) => {
+        if (!(error instanceof DocumentGone)) throw error;
+        // The news of the next document can come after that of this one's end.
+        if (tab.documents === seen) await tab.expectNavigation(signal);
+        if (!tab.navigating && tab.documents === seen) throw error;
+      });
+      if (!shown || tab.navigating || tab.documents !== seen) continue;
+      tab.reported = seen;
+      return { ...extra, ...shown, stillLoading: tab.phase === 'parsing' };
     }
   } catch (error) {
-    if (error instanceof Failure && error.code === 'dialog_open' && tab.dialog) {
-      return { ...extra, shows: 'changes', content: [], dialog: tab.dialog };
-    }
-    throw error;
+    if (!(error instanceof DialogOpen && tab.dialog)) throw error;
   }
+  return { ...extra, shows: 'changes', content: [], dialog: tab.dialog };
 }

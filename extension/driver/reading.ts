@@ -2,7 +2,6 @@ import { linked, within } from '../../protocol/async.ts';
 import type { DriverContract, Outcome } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { Params, Result } from '../../protocol/rpc.ts';
-import { untrusted } from '../../protocol/untrusted.ts';
 import { DocumentGone } from './frames.ts';
 import { comeToRest, outcomeOf, requirePage } from './outcome.ts';
 import type { Tab } from './tab.ts';
@@ -10,20 +9,6 @@ import { lookAt } from './views.ts';
 
 /** Styles and frames change without telling the top document, so a wait looks again at least this often. */
 const recheckMs = 250;
-
-export async function inspect(
-  tab: Tab,
-  { refs, focused }: Params<DriverContract, 'inspect'>,
-  signal: AbortSignal,
-): Promise<Result<DriverContract, 'inspect'>> {
-  if (tab.navigating) await comeToRest(tab, signal);
-  requirePage(tab);
-  const elements = await Promise.all([
-    ...refs.map((ref) => tab.call(tab.frameOf(ref), 'describe', { ref }, signal)),
-    ...(focused ? [tab.call(tab.port.topFrame, 'describe', {}, signal)] : []),
-  ]);
-  return { url: untrusted(tab.origin, tab.url), elements };
-}
 
 export async function snapshot(tab: Tab, ref: string | undefined, signal: AbortSignal): Promise<Outcome> {
   const { title, content, hidden, whole } = await lookAt(tab, { kind: 'snapshot', ref }, signal);

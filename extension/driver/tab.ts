@@ -1,4 +1,4 @@
-import { Emitter, linked, orAbort } from '../../protocol/async.ts';
+import { Emitter, linked, orAbort, within } from '../../protocol/async.ts';
 import type { CdpMethod, CdpParams, CdpResult } from '../../protocol/cdp.ts';
 import type { Dialog } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
@@ -10,6 +10,14 @@ import { Frames } from './frames.ts';
 import type { FrameId, TabPort } from './ports.ts';
 import type { Prefixes } from './prefixes.ts';
 
+const navigationStartMs = 1000;
+
+export class DialogOpen extends Failure {
+  constructor({ type, message }: Dialog) {
+    super('dialog_open', `A dialog is open (${type}). Answer it with browser_handle_dialog.`, message);
+  }
+}
+
 /** One tab: where it is in loading, its dialog, and the two ways to reach it. */
 export class Tab {
   readonly changed = new Emitter();
@@ -18,10 +26,14 @@ export class Tab {
   url = 'about:blank';
   /** Counts documents, so that an action can tell that it led to a new one. */
   documents = 0;
+  /** The value of `documents` when an action last reported on the tab. */
+  reported = 0;
   /** A navigation has been asked for, and has neither arrived nor failed. */
   navigating = false;
   phase: 'parsing' | 'loading' | 'loaded' = 'loaded';
   dialog: Dialog | undefined;
+  /** What an open prompt offers as its answer. */
+  promptDefault: string | undefined;
   /** The document is known to have had no frame, so nothing but itself can receive input. */
   alone = false;
   readonly #id: string;
@@ -77,13 +89,18 @@ export class Tab {
   unlessDialog<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
     return linked([signal], (own) => {
       const check = (): void => {
-        if (!this.dialog) return;
-        const message = `A dialog is open (${this.dialog.type}). Answer it with browser_handle_dialog.`;
-        own.abort(new Failure('dialog_open', message, this.dialog.message));
+        if (this.dialog) own.abort(new DialogOpen(this.dialog));
       };
       check();
       return orAbort(work, own.signal).finally(this.changed.on(check));
     });
+  }
+
+  /** Waits for a navigation that has been set off to show itself, if it is going to. */
+  expectNavigation(signal: AbortSignal): Promise<void> {
+    const { documents, url } = this;
+    const began = (): boolean => this.navigating || this.documents !== documents || this.url !== url || !!this.dialog;
+    return within(navigationStartMs, this.changed.until(began, signal), () => {});
   }
 
   #set(change: Partial<Tab>): void {
@@ -123,7 +140,8 @@ export class Tab {
       if (frame.id === this.#id) origins.clear();
       if (!frame.url.startsWith('about:')) origins.set(frame.id, webOrigin(frame.url));
     });
-    cdp.on('Page.javascriptDialogOpening', ({ type, message, url, frameId }) => {
+    cdp.on('Page.javascriptDialogOpening', ({ type, message, url, frameId, defaultPrompt }) => {
+      this.promptDefault = defaultPrompt;
       const origin = webOrigin(url) ?? origins.get(frameId) ?? 'null';
       this.#set({ dialog: { type, message: untrusted(origin, clip(message, 2000)) } });
     });

@@ -1,56 +1,95 @@
 import * as z from 'zod';
-import { isPaste, parseChord } from '../../extension/driver/keys.ts';
+import { chordName, isPaste, modifiersOf, parseChord } from '../../extension/driver/keys.ts';
+import { type Action, buttonSchema, directionSchema, type ElementInfo } from '../../protocol/actions.ts';
+import { Failure } from '../../protocol/errors.ts';
 import { webOrigin } from '../../protocol/text.ts';
-import { addressOf, inputTo, lookAtPage, report, target } from './page.ts';
-import { defineTool } from './tool.ts';
-
-const text = z.string().max(1_000_000);
+import type { Part } from '../output/parts.ts';
+import type { Effect } from '../policy/effects.ts';
+import { addressOf, inputTo, lookAtPage, report, type SeenPage, target } from './page.ts';
+import { type Context, defineTool } from './tool.ts';
 
 /** Models often send a checkbox's or a number field's value unquoted. */
-const fieldValue = z.preprocess(
+const text = z.preprocess(
   (value) => (['boolean', 'number'].includes(typeof value) ? String(value) : value),
-  text,
+  z.string().max(1_000_000),
 );
+const listOf = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess((value) => (value === undefined || Array.isArray(value) ? value : [value]), z.array(item).max(1000));
+const pixels = z.number().min(-1e7).max(1e7);
+
+function elementOf({ elements }: SeenPage, index = 0): ElementInfo {
+  const element = elements[index];
+  if (!element) throw new Failure('stale_ref', 'The element is not on the page. Take a new snapshot.');
+  return element;
+}
+
+const lookAtTarget = ({ target }: { target?: string | undefined }, context: Context): Promise<SeenPage> =>
+  lookAtPage(context, target ? [target] : []);
+
+const perform = async (action: Action, { signal }: Context, { tab }: SeenPage): Promise<Part[]> =>
+  report(await tab.drive('act', { action }, signal));
+
+/** Enter in a field is judged as the button that it activates. */
+function pressEnter(page: SeenPage, key = 'Enter'): Effect {
+  const element = elementOf(page);
+  return inputTo(page, { ...element, label: element.submits ?? element.label, secret: false }, 'press', key);
+}
 
 const click = defineTool({
   name: 'browser_click',
   description: 'Click an element. Like all actions, returns what changed.',
-  input: z.object({ target, doubleClick: z.boolean().optional(), button: z.enum(['left', 'right']).optional() }),
+  input: z.object({
+    target,
+    doubleClick: z.boolean().optional(),
+    button: buttonSchema.optional(),
+    modifiers: listOf(z.string().max(20)).optional(),
+  }),
   readOnly: false,
   destructive: true,
   may: ['input', 'navigate', 'read'],
-  look: ({ target }, context) => lookAtPage(context, [target]),
-  effects: ({ doubleClick, button }, page) => {
-    const [element] = page.elements;
-    if (!element?.link || doubleClick || button === 'right') return [inputTo(page, element, 'click')];
+  look: lookAtTarget,
+  effects: ({ doubleClick, button, modifiers = [] }, page) => {
+    const element = elementOf(page);
+    if (!element.link) return [inputTo(page, element, 'click')];
+    const plain = !doubleClick && button !== 'right' && modifiers.length === 0;
     return [
-      { kind: 'read', url: addressOf(page, element) },
+      plain ? { kind: 'read', url: addressOf(page, element) } : inputTo(page, element, 'click'),
       { kind: 'navigate', url: element.link.text, link: true },
     ];
   },
-  run: async ({ target, doubleClick, button = 'left' }, context, { tab, elements }) => {
-    const params = { ref: target, count: doubleClick ? 2 : 1, button };
-    return report(
-      await tab.goingTo(elements[0]?.link?.text, context, () => tab.drive('click', params, context.signal)),
-    );
+  run: ({ doubleClick, button = 'left', modifiers = [] }, context, page) => {
+    const on = elementOf(page);
+    const clicks = { count: doubleClick ? 2 : 1, button, modifiers: modifiersOf(modifiers) };
+    return page.tab.goingTo(on.link?.text, context, () => perform({ kind: 'click', on, ...clicks }, context, page));
   },
+});
+
+const hover = defineTool({
+  name: 'browser_hover',
+  description: 'Move the pointer onto an element.',
+  input: z.object({ target }),
+  readOnly: false,
+  may: ['input'],
+  look: lookAtTarget,
+  effects: (_, page) => [inputTo(page, elementOf(page), 'hover')],
+  run: (_, context, page) => perform({ kind: 'hover', on: elementOf(page) }, context, page),
 });
 
 const type = defineTool({
   name: 'browser_type',
-  description: "Replace a field's value. Dates are YYYY-MM-DD. submit presses Enter.",
-  input: z.object({ target, text, submit: z.boolean().optional() }),
+  description: "Replace a field's value. Dates are YYYY-MM-DD. submit presses Enter; slowly types key by key.",
+  input: z.object({ target, text, submit: z.boolean().optional(), slowly: z.boolean().optional() }),
   readOnly: false,
   destructive: true,
   may: ['input'],
   typed: ({ text }) => [text],
-  look: ({ target }, context) => lookAtPage(context, [target]),
+  look: lookAtTarget,
   effects: ({ text, submit }, page) => [
-    inputTo(page, page.elements[0], 'type', text),
-    ...(submit ? [{ ...inputTo(page, page.elements[0], 'press', 'Enter'), secret: false }] : []),
+    inputTo(page, elementOf(page), 'type', text),
+    ...(submit ? [pressEnter(page)] : []),
   ],
-  run: async ({ target, text, submit = false }, { signal }, { tab }) =>
-    report(await tab.drive('fill', { fields: [{ ref: target, value: text }], submit }, signal)),
+  run: ({ text, submit = false, slowly = false }, context, page) =>
+    perform({ kind: 'fill', fields: [{ on: elementOf(page), value: text }], submit, slowly }, context, page),
 });
 
 const fillForm = defineTool({
@@ -58,7 +97,7 @@ const fillForm = defineTool({
   description: 'Set several fields. A checkbox or radio takes "true" or "false", a select its option.',
   input: z.object({
     fields: z
-      .array(z.object({ target, value: fieldValue }))
+      .array(z.object({ target, value: text }))
       .min(1)
       .max(200),
   }),
@@ -71,43 +110,73 @@ const fillForm = defineTool({
       context,
       fields.map(({ target }) => target),
     ),
-  effects: ({ fields }, page) => fields.map(({ value }, index) => inputTo(page, page.elements[index], 'type', value)),
-  run: async (args, { signal }, { tab }) => {
-    const fields = args.fields.map(({ target, value }) => ({ ref: target, value }));
-    return report(await tab.drive('fill', { fields, submit: false }, signal));
+  effects: ({ fields }, page) => fields.map(({ value }, index) => inputTo(page, elementOf(page, index), 'type', value)),
+  run: (args, context, page) => {
+    const fields = args.fields.map(({ value }, index) => ({ on: elementOf(page, index), value }));
+    return perform({ kind: 'fill', fields, submit: false, slowly: false }, context, page);
   },
 });
 
 const selectOption = defineTool({
   name: 'browser_select_option',
-  description: 'Choose options in a select, by label or value.',
-  input: z.object({ target, values: z.array(text).min(1).max(1000) }),
+  description: 'Choose options in a select, combobox or listbox, by label or value.',
+  input: z.object({ target, values: listOf(text) }),
   readOnly: false,
   destructive: true,
   may: ['input'],
-  look: ({ target }, context) => lookAtPage(context, [target]),
-  effects: ({ values }, page) => [inputTo(page, page.elements[0], 'select', values.join(', '))],
-  run: async ({ target, values }, { signal }, { tab }) =>
-    report(await tab.drive('select', { ref: target, values }, signal)),
+  look: lookAtTarget,
+  effects: ({ values }, page) => [inputTo(page, elementOf(page), 'select', values.join(', '))],
+  run: ({ values }, context, page) => perform({ kind: 'select', on: elementOf(page), values }, context, page),
 });
 
 const pressKey = defineTool({
   name: 'browser_press_key',
-  description: 'Press a key, such as Enter, ArrowDown or Control+a.',
-  input: z.object({ key: z.string().max(60) }),
+  description: 'Press a key, such as Enter, ArrowDown or Control+a, on target or where the focus is.',
+  input: z.object({ key: z.string().max(60), target: target.optional() }),
   readOnly: false,
   destructive: true,
   may: ['input', 'paste'],
   typed: ({ key }) => [key],
-  look: (_, context) => lookAtPage(context, [], true),
+  look: ({ target }, context) => lookAtPage(context, target ? [target] : [], !target),
   effects: ({ key }, page) => {
-    const press = inputTo(page, page.elements[0], 'press', key);
-    return isPaste(parseChord(key)) ? [press, { kind: 'paste', url: press.url }] : [press];
+    const chord = parseChord(key);
+    const element = elementOf(page);
+    if (chord.key === 'Enter') return [pressEnter(page, chordName(chord))];
+    const press = inputTo(page, element, 'press', chordName(chord));
+    return isPaste(chord) ? [press, { kind: 'paste', url: press.url }] : [press];
   },
-  run: async ({ key }, { signal }, page) => {
-    const origin = webOrigin(addressOf(page, page.elements[0])) ?? '';
-    return report(await page.tab.drive('press', { key, origin }, signal));
+  run: ({ key, target }, context, page) => {
+    const chord = parseChord(key);
+    const stroke = { key: chordName(chord), focus: target !== undefined, pastes: isPaste(chord) };
+    return perform({ kind: 'press', on: elementOf(page), ...stroke }, context, page);
   },
+});
+
+const scroll = defineTool({
+  name: 'browser_scroll',
+  description: "Scroll the page, or target's pane, by a screen or by pixels. With target alone, bring it into view.",
+  input: z.object({ target: target.optional(), direction: directionSchema.optional(), pixels: pixels.optional() }),
+  readOnly: true,
+  may: ['read'],
+  look: lookAtTarget,
+  effects: (_, page) => [{ kind: 'read', url: addressOf(page, page.elements[0]) }],
+  run: ({ direction, pixels }, context, page) =>
+    perform({ kind: 'scroll', on: page.elements[0], direction, pixels }, context, page),
+});
+
+const drag = defineTool({
+  name: 'browser_drag',
+  description: 'Drag an element onto another, or by dx and dy pixels.',
+  input: z
+    .object({ startTarget: target, endTarget: target.optional(), dx: pixels.optional(), dy: pixels.optional() })
+    .refine(({ endTarget, dx, dy }) => endTarget || dx || dy, 'expected endTarget, or dx and dy'),
+  readOnly: false,
+  destructive: true,
+  may: ['input'],
+  look: ({ startTarget, endTarget }, context) => lookAtPage(context, [startTarget, ...(endTarget ? [endTarget] : [])]),
+  effects: (_, page) => page.elements.map((element) => inputTo(page, element, 'drag')),
+  run: ({ dx = 0, dy = 0 }, context, page) =>
+    perform({ kind: 'drag', on: elementOf(page), to: page.elements[1], by: { x: dx, y: dy } }, context, page),
 });
 
 const handleDialog = defineTool({
@@ -117,12 +186,21 @@ const handleDialog = defineTool({
   readOnly: false,
   destructive: true,
   may: ['input', 'read'],
-  look: (_, context) => lookAtPage(context),
-  effects: ({ accept, promptText }, page) => [
-    accept ? inputTo(page, undefined, 'answer', promptText) : { kind: 'read', url: page.url },
-  ],
-  run: async ({ accept, promptText }, { signal }, { tab }) =>
-    report(await tab.drive('answerDialog', { accept, text: promptText }, signal)),
+  look: async (_, { browser, session, signal }) => {
+    const tab = await browser.currentTab(session);
+    const { url, dialog } = await tab.drive('inspect', { refs: [] }, signal);
+    if (!dialog) throw new Failure('invalid_input', 'No dialog is open.');
+    return { tab, url: url.text, dialog };
+  },
+  effects: ({ accept, promptText }, { url, dialog: { type, message } }) => {
+    // Closing a notice, declining or leaving tells the page nothing.
+    if (!accept || type === 'alert' || type === 'beforeunload') return [{ kind: 'read', url }];
+    const asker = message.source === webOrigin(url) ? url : message.source;
+    const element = `${type} ${JSON.stringify(message.text)}`;
+    return [{ kind: 'input', url: asker, action: 'answer', element, text: promptText }];
+  },
+  run: async ({ accept, promptText }, { signal }, { tab, dialog }) =>
+    report(await tab.drive('answerDialog', { accept, text: promptText, judged: dialog }, signal)),
 });
 
-export const inputTools = [click, type, fillForm, selectOption, pressKey, handleDialog];
+export const inputTools = [click, hover, type, fillForm, selectOption, pressKey, scroll, drag, handleDialog];

@@ -48,11 +48,24 @@ export const inputTo = (
   secret: element?.secret,
 });
 
+const caveats: Record<NonNullable<Outcome['caveat']>, string> = {
+  pressOnly: 'The page removed the element as the button went down, so it got the press but no click.',
+  singleClick: 'Something else came under the pointer after the first click, so there was no second one.',
+  requestPending: 'A request that this started has not been answered yet.',
+  tabClosed: 'The tab closed after the input was sent.',
+  download: 'That address is a download, not a page.',
+};
+
 export function report(outcome: Outcome): Part[] {
   const { shows, content, httpStatus = 200, stillLoading, dialog, differs = [] } = outcome;
   const parts: Part[] = [];
   if (httpStatus >= 400) parts.push(`The server answered with status ${httpStatus}.`);
   if (stillLoading) parts.push('The page is still loading.');
+  if (outcome.caveat) parts.push(caveats[outcome.caveat]);
+  if (outcome.scrolled) {
+    const { moved, at, of } = outcome.scrolled;
+    parts.push(`${moved ? 'Scrolled to' : 'It scrolls no further that way. It is at'} ${at} of ${of} px.`);
+  }
   if (differs.length > 0) parts.push('The page holds a different value than was typed:', ...differs);
   if (dialog)
     return [...parts, `A dialog is open (${dialog.type}). Answer it with browser_handle_dialog.`, dialog.message];

@@ -1,0 +1,137 @@
+// Selects, dates, ranges and colours, whose values cannot be typed.
+import { Failure } from '../../../protocol/errors.ts';
+import { clip } from '../../../protocol/text.ts';
+import { isDisabled } from '../aria.ts';
+import { fromPage, squeeze } from '../dom.ts';
+import { whenReady } from './aim.ts';
+import { refusal } from './describe.ts';
+import { strike, takeFocus } from './keyboard.ts';
+import type { Routine, Run, Subject } from './run.ts';
+
+const formats: Record<string, string> = {
+  date: 'YYYY-MM-DD',
+  time: 'HH:MM',
+  'datetime-local': 'YYYY-MM-DDTHH:MM',
+  month: 'YYYY-MM',
+  week: 'YYYY-Www',
+  range: 'a number',
+  color: '#rrggbb',
+};
+
+export const isPicker = (element: Element): element is HTMLInputElement =>
+  element instanceof HTMLInputElement && element.type in formats;
+
+export const fold = (text: string): string => squeeze(text).normalize().toLowerCase();
+
+export const noSuchOption = (labels: string[]): Failure =>
+  new Failure(
+    'invalid_input',
+    'There is no such option to choose. There are:',
+    fromPage(clip(labels.join(' | '), 2000)),
+  );
+
+interface Change {
+  /** A key that alters the control, after `prime`. */
+  key: string | undefined;
+  prime(): void;
+  set(): void;
+}
+
+/**
+ * Has the browser itself announce a change: an arrow key alters the control, and the wanted value is put in before
+ * the page hears of it. Where no key does that, the events are made by script.
+ */
+async function* change(run: Run, subject: Subject, control: HTMLElement, { key, prime, set }: Change): Routine {
+  await whenReady(control, run.signal, () => !isDisabled(control) || refusal(control, 'The element is disabled.'));
+  // An open list would take the key.
+  if (control.matches(':open')) control.blur();
+  let announced = false;
+  if (key && takeFocus(control)) {
+    const sees = (event: Event): void => {
+      if (event instanceof KeyboardEvent) event.stopImmediatePropagation();
+      if (event.type === 'input' || (event.type === 'keyup' && !announced)) set();
+      announced ||= event.type === 'input';
+    };
+    yield* strike(run, subject, { key, at: control, arriving: prime, sees });
+  } else if (control.closest('[inert]') || (document.querySelector(':modal') && !control.closest(':modal'))) {
+    throw refusal(control, 'The element is behind a dialog, or otherwise out of use.');
+  }
+  if (announced) return;
+  yield* run.confirm();
+  set();
+  for (const type of ['input', 'change']) control.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+}
+
+/** Returns whether the select still holds the choice. */
+export async function* setSelect(
+  run: Run,
+  subject: Subject,
+  select: HTMLSelectElement,
+  values: string[],
+): Routine<() => boolean> {
+  if (values.length > 1 && !select.multiple) throw new Failure('invalid_input', 'This select takes one option.');
+  const options = [...select.options];
+  const chosen = values.map((value) => {
+    const option =
+      options.find(({ label }) => label === value) ??
+      options.find((each) => each.value === value) ??
+      options.find(({ label }) => fold(label) === fold(value));
+    if (!option) throw noSuchOption(options.map(({ label }) => label));
+    if (option.matches(':disabled') && !isDisabled(select)) throw refusal(option, 'That option is disabled.');
+    return option;
+  });
+  const wanted = chosen.map(({ value }) => value);
+  const holds = (): boolean =>
+    select.selectedOptions.length === new Set(chosen).size &&
+    [...select.selectedOptions].every(({ value }) => wanted.includes(value));
+  if (holds() && chosen.every(({ selected }) => selected)) return holds;
+  const arrowOpensList = navigator.platform.startsWith('Mac') || getComputedStyle(select).appearance === 'base-select';
+  yield* change(run, subject, select, {
+    key: select.multiple || select.size > 1 ? 'End' : arrowOpensList ? undefined : 'ArrowDown',
+    prime: () => {
+      select.selectedIndex = -1;
+    },
+    set: () => {
+      for (const option of options) option.selected = chosen.includes(option);
+    },
+  });
+  return holds;
+}
+
+/** The value as the browser writes it. It would turn a malformed one into a blank or a default without a word. */
+function normalised({ type }: HTMLInputElement, typed: string): string {
+  const text = typed.trim();
+  const probe = Object.assign(document.createElement('input'), { type });
+  probe.value = type === 'color' ? text.replace(/^[\da-f]{6}$/i, '#$&') : text.replace(/^\d:/, '0$&');
+  const valid =
+    type === 'range'
+      ? text !== '' && Number.isFinite(Number(text))
+      : type === 'color'
+        ? probe.value !== '#000000' || /^(?:#?0+|black)$/i.test(text)
+        : probe.value !== '' || text === '';
+  if (!valid) throw new Failure('invalid_input', `A ${type} field takes ${formats[type]}.`);
+  return type === 'range' ? String(Number(text)) : probe.value;
+}
+
+/** Returns whether the input still holds the value. */
+export async function* setPicker(
+  run: Run,
+  subject: Subject,
+  input: HTMLInputElement,
+  typed: string,
+): Routine<() => boolean> {
+  const value = normalised(input, typed);
+  const holds = (): boolean => input.value === value;
+  if (input.readOnly) throw refusal(input, 'The element is read-only.');
+  if (holds()) return holds;
+  const set = (): void => {
+    input.value = value;
+  };
+  const toLowest = (): void => {
+    input.value = input.min || '0';
+  };
+  const isRange = input.type === 'range';
+  const key = isRange ? 'End' : value && input.type !== 'color' ? 'ArrowUp' : undefined;
+  yield* change(run, subject, input, { key, prime: isRange ? toLowest : set, set });
+  return holds;
+}
