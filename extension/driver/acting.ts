@@ -56,7 +56,8 @@ export const act =
       return await work(params, caller);
     } catch (error) {
       if (!performer?.sent || !(error instanceof Failure)) throw error;
-      if (error.code === 'no_page' && performer.tab.port.gone.aborted) return { shows: 'changes', content: [], caveat: 'tabClosed' };
+      if (error.code === 'no_page' && performer.tab.port.gone.aborted)
+        return { shows: 'changes', content: [], caveat: 'tabClosed' };
       if (error.code !== 'timeout') throw error;
       const advice = 'The input was sent and may have had its effect, so look before you repeat it.';
       throw new Failure('timeout', `${error.message} ${advice}`, ...error.details);
