@@ -1,25 +1,39 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { Emitter } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { Duration, GrantView } from '../../protocol/owner.ts';
 import type { LiveConfig } from '../config/live.ts';
 import type { Config } from '../policy/config.ts';
-import { liveTimedGrants, withPassing } from '../policy/granted.ts';
+import { liveTimedGrants, standingGrants, withPassing } from '../policy/granted.ts';
 import { describeGrant, type Grant, withGrant } from '../policy/grants.ts';
 import type { Session } from '../sessions.ts';
 
 const hourMs = 3_600_000;
 
+const idOf = (grant: Grant): string =>
+  `g${createHash('sha256').update(JSON.stringify(grant)).digest('hex').slice(0, 8)}`;
+
 export function storedGrants(config: Config): GrantView[] {
-  return liveTimedGrants(config, Date.now()).map(({ id, grant, expiresAt }) => ({
+  const timed = liveTimedGrants(config, Date.now()).map(({ id, grant, expiresAt }) => ({
     id,
     label: describeGrant(grant),
     lasts: `until ${new Date(expiresAt).toLocaleTimeString([], { timeStyle: 'short' })}`,
   }));
+  const standing = standingGrants(config).map(({ grant }) => ({
+    id: idOf(grant),
+    label: describeGrant(grant),
+    lasts: 'for good',
+  }));
+  return [...timed, ...standing];
+}
+
+export function requireGrant(grants: GrantView[], id: string): void {
+  if (!grants.some((grant) => grant.id === id)) throw new Failure('not_found', 'There is no such grant.');
 }
 
 export function withoutGrant(config: Config, id: string): Config {
-  if (!storedGrants(config).some((grant) => grant.id === id)) throw new Failure('not_found', 'There is no such grant.');
+  const standing = standingGrants(config).find(({ grant }) => idOf(grant) === id);
+  if (standing) return standing.without();
   return { ...config, timedGrants: config.timedGrants.filter((grant) => grant.id !== id) };
 }
 
@@ -66,6 +80,7 @@ export class GrantBook {
   }
 
   async revoke(id: string): Promise<void> {
+    requireGrant(this.list(), id);
     if (this.#ofConnections.delete(id)) this.changed.emit();
     else await this.#config.update((config) => withoutGrant(config, id));
   }

@@ -33,8 +33,8 @@ class Questions {
   readonly #open = new Map<string, { number: number; answers: Map<string, Choice[2]> }>();
   #last = randomInt(10, 50);
 
-  update({ approvals, widening }: OwnerState, host: OwnerLink): void {
-    const live = new Set([...approvals.map(({ id }) => id), widening?.id]);
+  update({ approvals, widening, help }: OwnerState, host: OwnerLink): void {
+    const live = new Set([...approvals.map(({ id }) => id), ...help.map(({ agent }) => agent), widening?.id]);
     for (const [id, { number }] of this.#open)
       if (!live.has(id) && this.#open.delete(id)) console.log(`[${number}] closed`);
     for (const approval of approvals) {
@@ -50,6 +50,13 @@ class Questions {
           ],
         ),
       ]);
+    }
+    for (const { agent, client, url, reason } of help) {
+      const lines = [
+        `${JSON.stringify(client)} asks you to take over a tab, which you do in the popup:`,
+        ...quoted(`${url}\n${reason}`),
+      ];
+      this.#ask(agent, lines, [['n', 'Decline', () => host.call('declineHelp', { agent })]]);
     }
     if (!widening) return;
     const { id, changes } = widening;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { storedGrants, withoutGrant } from '../approvals/grant-book.ts';
+import { requireGrant, storedGrants, withoutGrant } from '../approvals/grant-book.ts';
 import { readConfig, updateConfig } from '../config/file.ts';
 import { findHome } from '../home.ts';
 import { withRunningHost } from '../transport/owner-client.ts';
@@ -20,7 +20,10 @@ export function addGrantCommands(program: Command): void {
     .action(async (typed: string) => {
       const [home, id] = [findHome(), typed.trim().toLowerCase()];
       const byHost = await withRunningHost(home, (host) => host.call('revoke', { id }).then(() => true));
-      if (!byHost) await updateConfig(home, (config) => withoutGrant(config, id));
+      if (!byHost) {
+        requireGrant(storedGrants(readConfig(home)), id);
+        await updateConfig(home, (config) => withoutGrant(config, id));
+      }
       console.log('Revoked.');
     });
 }

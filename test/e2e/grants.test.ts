@@ -91,3 +91,13 @@ test('policy explain runs nothing, and policy replay shows what another config w
   const { changes } = await w.json('policy', 'replay', file);
   expect(changes.map(({ was, decision }) => `${was} ${decision}`)).toEqual(['allow ask', 'ask allow']);
 });
+
+test('a grant for good is listed and revoked with no host running', async () => {
+  const w = world();
+  await w.cli('script', 'allow', 'localhost:3000');
+  const [{ id, label }] = await w.json('grant', 'list');
+  expect(label).toContain('page script on http://localhost:3000');
+  await w.cli('grant', 'revoke', id);
+  expect((await w.json('config', 'list')).scriptOrigins).toEqual([]);
+  expect(await w.run('grant', 'revoke', id)).toMatchObject({ exitCode: 1 });
+});
