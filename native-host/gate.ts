@@ -177,9 +177,9 @@ export class Gate {
   }
 
   /** Puts a request before the owner, or finds it already there. */
-  async ask(request: Request): Promise<Approval> {
+  async ask(request: Request, ownerIsThere = false): Promise<Approval> {
     const { approvals, config } = this.#services;
-    if (!approvals.matching(request.hash) && !(await this.#desk.summon())) {
+    if (!approvals.matching(request.hash) && !(await this.#desk.summon()) && !ownerIsThere) {
       const why = "This needs the owner's approval, and nobody is there to ask.";
       throw refusal('approval_unavailable', request.verdict, why);
     }

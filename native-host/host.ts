@@ -45,7 +45,8 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     judge,
     tabsOf: (session) => browser.tabsOf(session),
     visiting: (session) => browser.visiting(session),
-    ask: (request) => gate.ask(request),
+    isPopupOpen: () => desk.isAttended('popup'),
+    ask: (request, ownerIsThere) => gate.ask(request, ownerIsThere),
   });
   const browser: Browser = new Browser({
     traffic,

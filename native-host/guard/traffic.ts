@@ -28,7 +28,8 @@ export interface Guard {
 interface TrafficParts extends Pick<Services, 'config' | 'grants' | 'sessions' | 'approvals' | 'judge'> {
   tabsOf(session: Session): AgentTab[];
   visiting(session: Session): string[];
-  ask(request: Request): Promise<Approval>;
+  isPopupOpen(): boolean;
+  ask(request: Request, ownerIsThere: boolean): Promise<Approval>;
 }
 
 const maxBlocked = 50;
@@ -53,15 +54,18 @@ export class Traffic {
   readonly #parts: TrafficParts;
   readonly #guards = new WeakMap<Cdp, Guard>();
   readonly #blocked = new Set<string>();
+  /** Agents whose latest input came while the popup was open. A click closes it, yet the owner is still there. */
+  readonly #closedPopup = new WeakSet<Session>();
   #latest: WeakRef<Guard>[] = [];
 
   constructor(parts: TrafficParts) {
     this.#parts = parts;
     this.holds = new Holds({
       ...parts,
+      ask: (request) => parts.ask(request, this.#closedPopup.has(request.session)),
       look: async (session, signal) => {
         const tab = this.#currentTab(session);
-        return tab ? report(await tab.drive('snapshot', {}, signal)) : [];
+        return tab ? report(await tab.drive('settle', {}, signal)) : [];
       },
     });
     for (const source of [parts.config, parts.grants, parts.sessions]) {
@@ -134,6 +138,8 @@ export class Traffic {
   ): Promise<Part[]> {
     const touches = touchesOf(effects);
     if (touches.length === 0 && !effects.some(({ kind }) => kind === 'navigate')) return work(signal);
+    if (this.#parts.isPopupOpen()) this.#closedPopup.add(session);
+    else this.#closedPopup.delete(session);
     for (const effect of effects) {
       if (effect.kind === 'input' && effect.action === 'type') {
         this.secrets.typed(session, effect.text ?? '', effect.secret ?? false);

@@ -12,6 +12,8 @@ import type { Sender } from './senders.ts';
 export interface Watch {
   session: Session;
   tab: TabRecord;
+  /** The tab's address at the time. */
+  url: string;
   /** The origin of the touched document, which may be a frame of the tab. */
   page: string;
   touch: Touch;
@@ -23,11 +25,15 @@ export interface Watch {
 const lastWordsMs = 5000;
 
 /** They bear the same frame id as the next document's requests, so only the referrer tells them apart. */
-function isLastWord({ tab, page, reviewed }: Watch, paused: Protocol.Fetch.RequestPausedEvent): boolean {
+function isLastWord({ tab, url, page, reviewed }: Watch, paused: Protocol.Fetch.RequestPausedEvent): boolean {
   const { request, resourceType, frameId } = paused;
-  if (resourceType === 'Ping') return true;
-  if (headerOf(request, 'referer') === tab.url.split('#')[0] && !tab.tenure.signal.aborted) return false;
-  return reviewed || (frameId === tab.id && webOrigin(request.url) === page);
+  if (tab.tenure.signal.aborted) return true;
+  const referrer = headerOf(request, 'referer') ?? '';
+  const origin = webOrigin(headerOf(request, 'origin') ?? referrer);
+  if (origin && origin !== webOrigin(url) && origin === webOrigin(tab.url)) return false;
+  const now = tab.url.split('#')[0];
+  if (referrer === now) return resourceType === 'Ping' && now === url.split('#')[0];
+  return reviewed || resourceType === 'Ping' || (frameId === tab.id && webOrigin(request.url) === page);
 }
 
 export class Watches {
@@ -43,14 +49,14 @@ export class Watches {
     return this.#all.size > 0;
   }
 
-  async start(wanted: Omit<Watch, 'gone'>): Promise<void> {
+  async start(wanted: Omit<Watch, 'url' | 'gone'>): Promise<void> {
     const { tab, page } = wanted;
     const following = this.#followed.get(tab) ?? this.#follow(tab);
     this.#followed.set(tab, following);
     await following;
     const watch = this.#on(tab).find((each) => each.page === page);
-    if (watch) Object.assign(watch, wanted);
-    else this.#all.add({ ...wanted, gone: new AbortController() });
+    if (watch) Object.assign(watch, wanted, { url: tab.url });
+    else this.#all.add({ ...wanted, url: tab.url, gone: new AbortController() });
   }
 
   /** The owner has approved input to this page, and with it what the input sends. */
