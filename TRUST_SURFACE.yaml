@@ -131,6 +131,26 @@ policy:
     fs_move: [fileDelete, fileWrite, fileRead, fileList]
     fs_delete: [fileDelete, fileList]
 
+    # Only with `--tools devtools`.
+    browser_console_messages: [read]
+    browser_network_requests: [read]
+    browser_network_request: [read]
+    browser_har_save: [read, fileWrite]
+    browser_trace: [read, navigate, fileWrite]
+    browser_heap_snapshot: [read, fileWrite]
+    browser_pdf_save: [read, fileWrite]
+    browser_accessibility_audit: [read]
+    browser_emulate: []
+    browser_resize: []
+    browser_evaluate: [script]
+    browser_mouse_click_xy: [pointer]
+    browser_mouse_move_xy: [pointer]
+    browser_mouse_drag_xy: [pointer]
+    browser_cdp: [cdp]
+    browser_cookies: [read, stored]
+    browser_storage: [read, stored]
+    browser_storage_set: [store]
+
 # It has no telemetry and never looks for an update.
 update_channels: []
 

@@ -12,6 +12,7 @@ import { Handovers } from './browser/handovers.ts';
 import { prefixSource } from './browser/prefixes.ts';
 import { Checkpoints } from './checkpoints/checkpoints.ts';
 import { LiveConfig } from './config/live.ts';
+import { Devtools } from './devtools/devtools.ts';
 import { Gate } from './gate.ts';
 import { Traffic } from './guard/traffic.ts';
 import type { Home } from './home.ts';
@@ -72,6 +73,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     traffic,
     provenance: new Provenance(home.provenance),
     browser,
+    devtools: new Devtools(browser, judge),
     handovers: new Handovers(browser, sessions),
     checkpoints,
     files: new Files(home, config, checkpoints),

@@ -7,6 +7,7 @@ import type { Handovers } from './browser/handovers.ts';
 import type { Checkpoints } from './checkpoints/checkpoints.ts';
 import type { LiveConfig } from './config/live.ts';
 import type { Traffic } from './guard/traffic.ts';
+import type { Devtools } from './devtools/devtools.ts';
 import type { Home } from './home.ts';
 import type { Judge } from './judge.ts';
 import type { Provenance } from './provenance/provenance.ts';
@@ -27,6 +28,7 @@ export interface Services {
   traffic: Traffic;
   provenance: Provenance;
   browser: Browser;
+  devtools: Devtools;
   handovers: Handovers;
   checkpoints: Checkpoints;
   files: Files;

@@ -25,6 +25,7 @@ export const errorCodes = [
   'no_page',
   'not_actionable',
   'outcome_unknown',
+  'script_error',
 ] as const;
 export type ErrorCode = (typeof errorCodes)[number];
 

@@ -7,6 +7,7 @@ await build({
   entryPoints: {
     cli: 'native-host/cli/main.ts',
     host: 'native-host/main.ts',
+    analysis: 'native-host/devtools/analysis/main.ts',
     relay: 'native-host/relay.ts',
     library: 'native-host/library/index.ts',
     tools: 'native-host/tools/index.ts',
@@ -14,6 +15,7 @@ await build({
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
+  external: ['@paulirish/trace_engine'],
   splitting: true,
   format: 'esm',
   platform: 'node',

@@ -6,6 +6,7 @@ import { watchPasswords } from './aria.ts';
 import type { PageContract, PageReply, PageRequest } from './contract.ts';
 import { fromPage } from './dom.ts';
 import { answerGreetings, focusedFrame, frameAddress, greetFrame } from './frames.ts';
+import { refsKey } from './refs-key.ts';
 import { Refs } from './refs.ts';
 import { Views } from './views.ts';
 import { nextChange } from './wait.ts';
@@ -44,6 +45,7 @@ export function createPage(announce: (token: string) => void): (request: PageReq
   return async <M extends keyof PageContract>({ method, params, prefix }: PageRequest<M>): Promise<PageReply> => {
     if (!served) {
       const refs = new Refs(prefix);
+      Reflect.set(globalThis, Symbol.for(refsKey), refs);
       served = { refs, methods: createMethods(refs, guard) };
     }
     const about = { prefix: served.refs.prefix, opaqueUrl: fromPage('').source === 'null' ? location.href : undefined };

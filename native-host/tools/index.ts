@@ -1,5 +1,6 @@
 import { fileChangingTools } from './fs-changing.ts';
 import { fileReadingTools } from './fs-reading.ts';
+import { devtoolsTools } from './devtools.ts';
 import { generalTools } from './general.ts';
 import { handoverTools } from './page-handover.ts';
 import { inputTools } from './page-input.ts';
@@ -16,4 +17,5 @@ export const tools: Tool[] = [
   ...handoverTools,
   ...fileReadingTools,
   ...fileChangingTools,
+  ...devtoolsTools,
 ];

@@ -1,0 +1,137 @@
+import { Emitter, linked, orAbort, within } from '../../protocol/async.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { AgentTab } from '../browser/agent-tab.ts';
+import type { Judge } from '../judge.ts';
+import { Channel } from './channel.ts';
+import { ConsoleLog } from './console-log.ts';
+import { Emulation } from './emulation.ts';
+import { Fence } from './fence.ts';
+import { Frames } from './frames.ts';
+import { type Header, NetworkLog, networkLimits, requestHeaders, responseHeaders } from './network-log.ts';
+import { Redactor, secretsIn } from './secrets.ts';
+
+const answerMs = 30_000;
+const probeMs = 1000;
+const maxKnownSecrets = 500;
+
+/** What the debugging tools know of one agent's tab, through sessions of their own on the tab, its frames and workers. */
+export class Inspector {
+  readonly tab: AgentTab;
+  readonly main: Channel;
+  readonly frames: Frames;
+  readonly network: NetworkLog;
+  readonly console: ConsoleLog;
+  readonly fence: Fence;
+  readonly emulation: Emulation;
+  readonly #judge: Judge;
+  readonly #dialogChanged = new Emitter();
+  #dialogOpen = false;
+  #raw: Promise<Channel> | undefined;
+
+  private constructor(tab: AgentTab, main: Channel, judge: Judge) {
+    this.tab = tab;
+    this.main = main;
+    this.#judge = judge;
+    this.frames = new Frames(tab.record.id);
+    this.network = new NetworkLog(this.frames);
+    this.console = new ConsoleLog(this.frames, (requestId) => this.network.askerOf(requestId));
+    this.fence = new Fence(tab, judge);
+    this.emulation = new Emulation(() => this.openChannel());
+    const setDialog = (open: boolean): void => {
+      this.#dialogOpen = open;
+      this.#dialogChanged.emit();
+    };
+    main.on('Page.javascriptDialogOpening', () => setDialog(true));
+    main.on('Page.javascriptDialogClosed', () => setDialog(false));
+  }
+
+  static async attach(tab: AgentTab, judge: Judge): Promise<Inspector> {
+    const inspector = new Inspector(tab, await Channel.open(tab.connection.cdp, tab.record.id, tab.released), judge);
+    await inspector.#follow(inspector.main, true);
+    return inspector;
+  }
+
+  get dialogOpen(): boolean {
+    return this.#dialogOpen;
+  }
+
+  /** Another session on the tab, for work that must not disturb the recording. */
+  openChannel(): Promise<Channel> {
+    return Channel.open(this.tab.connection.cdp, this.tab.record.id, this.main.gone);
+  }
+
+  /** The session for the agent's raw commands. No guard and no recording depends on it. */
+  rawChannel(): Promise<Channel> {
+    this.#raw ??= this.openChannel();
+    return this.#raw;
+  }
+
+  mayRead(url: string): boolean {
+    return this.#judge.decide(this.tab.session, [{ kind: 'read', url }]).decision === 'allow';
+  }
+
+  /** Waits for work that needs the page, which a dialog or a busy script can stop for good. */
+  wait<T>(work: Promise<T>, signal: AbortSignal, ms: number = answerMs): Promise<T> {
+    return linked([signal], (own) => {
+      const check = (): void => {
+        if (this.#dialogOpen)
+          own.abort(new Failure('dialog_open', 'A dialog is open. Answer it with browser_handle_dialog.'));
+      };
+      check();
+      const late = (): never => {
+        throw new Failure('timeout', `The page did not respond within ${ms / 1000} s.`);
+      };
+      return within(ms, orAbort(work, own.signal), late).finally(this.#dialogChanged.on(check));
+    });
+  }
+
+  /** Whether the page's thread is free. Once it answers, all that it reported before has arrived. */
+  responds(channel: Channel = this.main): Promise<boolean> {
+    const answered = Promise.allSettled([channel.send('Runtime.evaluate', { expression: '0' })]).then(() => true);
+    return within(probeMs, answered, () => false);
+  }
+
+  /** Knows the tab's cookies and the secrets in its requests, so that an echo of one is removed too. */
+  async redactor(): Promise<Redactor> {
+    const { cookies } = await this.main.send('Network.getCookies', {});
+    const seen = this.network.journal
+      .from(1)
+      .entries.flatMap((exchange) =>
+        secretsIn([...requestHeaders(exchange), ...responseHeaders(exchange)], exchange.url, exchange.body ?? ''),
+      );
+    const held = secretsIn(cookies.map(({ name, value }): Header => ['cookie', `${name}=${value}`]));
+    return new Redactor([...new Set([...held, ...seen.reverse()])].slice(0, maxKnownSecrets));
+  }
+
+  async #follow(channel: Channel, hasFrames: boolean): Promise<void> {
+    for (const part of [this.frames, this.network, this.console]) part.follow(channel);
+    channel.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
+      const child = new Channel(this.tab.connection.cdp, sessionId, channel.gone);
+      // A frame or worker can end before it has answered.
+      this.#follow(child, targetInfo.type === 'iframe').catch(() => {});
+    });
+    const forFrames = (): Promise<unknown>[] => [
+      this.fence.follow(channel),
+      channel.send('Page.enable'),
+      channel.send('Page.getFrameTree').then(({ frameTree }) => this.frames.add(channel, frameTree)),
+    ];
+    await Promise.all([
+      ...(hasFrames ? forFrames() : []),
+      channel.send('Network.enable', {
+        maxTotalBufferSize: networkLimits.allBodies,
+        maxResourceBufferSize: networkLimits.body,
+        maxPostDataSize: networkLimits.keptRequestBody,
+      }),
+      channel.send('Runtime.enable'),
+      channel.send('Log.enable'),
+      // Shared and service workers are left out: they also serve the tabs of others.
+      channel.send('Target.setAutoAttach', {
+        autoAttach: true,
+        flatten: true,
+        waitForDebuggerOnStart: true,
+        filter: [{ type: 'iframe' }, { type: 'worker' }],
+      }),
+      channel.send('Runtime.runIfWaitingForDebugger'),
+    ]);
+  }
+}

@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import { positionSchema, type Settings } from '../devtools/emulation.ts';
+import { deviceNames, networkNames } from '../devtools/presets.ts';
+import type { Part } from '../output/parts.ts';
+import { inspectAnyTab, oneOf } from './devtools-shared.ts';
+import { type Context, defineTool } from './tool.ts';
+
+const side = z.int().min(50).max(8000);
+
+/** Also takes the POSIX spelling, such as `de_DE.UTF-8`. */
+const locale = z.string().transform((typed, context) => {
+  try {
+    return new Intl.Locale(typed.trim().replace(/\..*/, '').replaceAll('_', '-')).baseName;
+  } catch {
+    context.addIssue('expected a language tag, such as de-DE');
+    return z.NEVER;
+  }
+});
+
+async function emulate(context: Context, change: Settings, reset = false): Promise<Part[]> {
+  const inspector = await inspectAnyTab(context);
+  const { emulation } = inspector;
+  if (reset) await emulation.reset();
+  await inspector.wait(emulation.change(change), context.signal);
+  const { screen, userAgent, ...named } = emulation.settings;
+  const all = { viewport: screen && `${screen.width}×${screen.height}`, userAgent: userAgent && 'custom', ...named };
+  const shown = Object.entries(all).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name} ${value instanceof Object ? Object.values(value).join(',') : value}`,
+  );
+  return [shown.length > 0 ? `This tab emulates: ${shown.join('; ')}.` : 'This tab emulates nothing.'];
+}
+
+const emulateTool = defineTool({
+  name: 'browser_emulate',
+  description: 'Emulate a device or conditions in this tab. Settings add up until reset.',
+  input: z
+    .object({
+      viewport: z.object({ width: side, height: side }).optional(),
+      device: oneOf(deviceNames, { mobile: 'Pixel 7', iphone: 'iPhone 15', tablet: 'iPad Air' }).optional(),
+      colorScheme: oneOf(['light', 'dark']).optional(),
+      reducedMotion: z.boolean().optional(),
+      cpuThrottling: z.number().min(1).max(20).optional().describe('Slowdown factor'),
+      network: oneOf(networkNames, { none: 'No throttling', online: 'No throttling' }).optional(),
+      locale: locale.optional(),
+      timezone: z.string().trim().max(100).optional(),
+      geolocation: positionSchema.optional(),
+      userAgent: z.string().max(1000).optional(),
+      reset: z.boolean().optional(),
+    })
+    .strict(),
+  readOnly: false,
+  may: [],
+  effects: () => [],
+  run: ({ reset, viewport, ...change }, context) =>
+    emulate(context, { ...change, ...(viewport && { screen: viewport }) }, reset),
+});
+
+const resize = defineTool({
+  name: 'browser_resize',
+  description: "Set this tab's viewport, in CSS pixels.",
+  input: z.object({ width: side, height: side }),
+  readOnly: false,
+  may: [],
+  effects: () => [],
+  run: (screen, context) => emulate(context, { screen }),
+});
+
+export const emulationTools = [emulateTool, resize];

@@ -1,0 +1,56 @@
+// What the debugging tools share.
+import * as z from 'zod';
+import { webOrigin } from '../../protocol/text.ts';
+import { showBytes } from '../devtools/exchanges.ts';
+import type { Inspector } from '../devtools/inspector.ts';
+import type { Part } from '../output/parts.ts';
+import type { Effect } from '../policy/effects.ts';
+import { fileNames, type Place, writeEffect } from '../workspace/place.ts';
+import { lookAtPage, type SeenPage } from './page.ts';
+import type { Context } from './tool.ts';
+
+export interface Inspected extends SeenPage {
+  inspector: Inspector;
+}
+
+export async function inspectPage(context: Context, refs: string[] = []): Promise<Inspected> {
+  const page = await lookAtPage(context, refs);
+  return { ...page, inspector: await context.devtools.of(page.tab) };
+}
+
+/** Unlike `inspectPage`, it works on a page that hangs or failed to load, which is when the logs matter most. */
+export const inspectTab = async ({ browser, devtools, session }: Context): Promise<Inspector> =>
+  devtools.of(await browser.currentTab(session));
+
+/** Opens a tab if the agent has none, for what must be set up before a page loads. */
+export const inspectAnyTab = async ({ browser, devtools, session }: Context): Promise<Inspector> =>
+  devtools.of(await browser.openTab(session, false));
+
+export function readsTab(inspector: Inspector | undefined): Effect[] {
+  const url = inspector?.frames.get(inspector.frames.topId)?.url ?? '';
+  return webOrigin(url) ? [{ kind: 'read', url }] : [];
+}
+
+export const path = z.string().trim().min(1).describe('A file in a workspace');
+
+export const placeFor = ({ files }: Context, typed: string | undefined): Place | undefined =>
+  typed === undefined ? undefined : files.locate(typed);
+
+export const writes = (place: Place | undefined): Effect[] => (place ? [writeEffect(place)] : []);
+
+export async function save(
+  { files, signal }: Context,
+  label: string,
+  place: Place | undefined,
+  content: string | Uint8Array | undefined,
+): Promise<Part[]> {
+  if (!place || content === undefined) return [];
+  return [`Saved ${showBytes(await files.write(place, content, { label, signal }))} to:`, fileNames(place.path)];
+}
+
+/** One of `options`, in any letter case and with or without its spaces and hyphens. */
+export function oneOf<T extends string>(options: readonly T[], aliases: Record<string, T> = {}): z.ZodType<T> {
+  const fold = (text: string): string => text.toLowerCase().replace(/[\s_-]/g, '');
+  const known = new Map([...options.map((option) => [fold(option), option] as const), ...Object.entries(aliases)]);
+  return z.preprocess((typed) => known.get(fold(String(typed))) ?? typed, z.enum(options));
+}
