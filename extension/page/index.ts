@@ -6,8 +6,8 @@ import { watchPasswords } from './aria.ts';
 import type { PageContract, PageReply, PageRequest } from './contract.ts';
 import { fromPage } from './dom.ts';
 import { answerGreetings, focusedFrame, frameAddress, greetFrame } from './frames.ts';
-import { refsKey } from './refs-key.ts';
 import { Refs } from './refs.ts';
+import { refsKey } from './refs-key.ts';
 import { Views } from './views.ts';
 import { nextChange } from './wait.ts';
 

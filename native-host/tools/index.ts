@@ -1,6 +1,6 @@
+import { devtoolsTools } from './devtools.ts';
 import { fileChangingTools } from './fs-changing.ts';
 import { fileReadingTools } from './fs-reading.ts';
-import { devtoolsTools } from './devtools.ts';
 import { generalTools } from './general.ts';
 import { handoverTools } from './page-handover.ts';
 import { inputTools } from './page-input.ts';
