@@ -3,8 +3,8 @@ import { clip } from '../../protocol/text.ts';
 import { closest, listenFirst, squeeze } from './dom.ts';
 import { isField, Names, nameFromContent } from './names.ts';
 import { fieldRoles, roleOf } from './roles.ts';
-import { see } from './scene.ts';
 import { Sight } from './sight.ts';
+import { see } from './walk.ts';
 
 export { roleOf };
 

@@ -1,15 +1,15 @@
 // Which boxes get a ref, and under what role.
 import { isFrame, squeeze } from './dom.ts';
 import { controlRoles } from './roles.ts';
-import { type Box, boxesIn, isRow, textOf } from './scene.ts';
+import { type Box, boxesIn, hasText, isRow, textOf } from './scene.ts';
 
 const tallestRow = 100;
 
-const hasWords = (box: Box): boolean => /\S/.test(textOf(box.children));
-
 /** A box with no area of its own can still show its content, which floats or overflows. */
 export const isSeen = (box: Box): boolean =>
-  !box.unseen || hasWords(box) || boxesIn(box.children, (inner) => inner.role === 'img' && !inner.unseen).length > 0;
+  hasText(box.children) ||
+  !box.unseen ||
+  boxesIn(box.children, (inner) => inner.role === 'img' && !inner.unseen).length > 0;
 
 export class Controls {
   readonly #roles = new Map<Box, string | undefined>();

@@ -23,12 +23,11 @@ export function shadowRootOf(element: Element): ShadowRoot | null {
 }
 
 /** The nodes that are drawn as the element's content. */
-export function childrenOf(element: Element): Node[] {
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  if (assigned.length > 0) return assigned;
+export function childrenOf(element: Element, root = shadowRootOf(element)): Node[] {
+  const assigned = element.localName === 'slot' && element instanceof HTMLSlotElement && element.assignedNodes();
+  if (assigned && assigned.length > 0) return assigned;
   const children: Node[] = [];
-  for (let child = (shadowRootOf(element) ?? element).firstChild; child; child = child.nextSibling)
-    children.push(child);
+  for (let child = (root ?? element).firstChild; child; child = child.nextSibling) children.push(child);
   return children;
 }
 
@@ -71,10 +70,11 @@ export const elementAt = (x: number, y: number): Element | null => innermost((ro
 
 type FrameOwner = HTMLIFrameElement | HTMLFrameElement | HTMLObjectElement;
 
-export const isFrame = (element: Element): element is FrameOwner =>
-  element instanceof HTMLIFrameElement ||
-  element instanceof HTMLFrameElement ||
-  (element instanceof HTMLObjectElement && element.contentWindow !== null);
+export function isFrame(element: Element): element is FrameOwner {
+  const tag = element.localName;
+  if (tag === 'iframe' || tag === 'frame') return element instanceof HTMLElement;
+  return tag === 'object' && element instanceof HTMLObjectElement && element.contentWindow !== null;
+}
 
 /** Listens ahead of the page. `document.open()` drops every listener, so it is added again for each new root. */
 export function listenFirst<Type extends keyof WindowEventMap>(

@@ -1,7 +1,7 @@
 // No API says which frame an <iframe> holds. So the parent posts it a token, which it passes on to the driver.
 import type { Untrusted } from '../../protocol/untrusted.ts';
 import { activeElement, fromPage, isFrame, listenFirst } from './dom.ts';
-import { standsOut, white } from './paint.ts';
+import { isOnWhite } from './paint.ts';
 import type { Refs } from './refs.ts';
 import type { Box } from './scene.ts';
 import type { FrameSlot } from './view-contract.ts';
@@ -22,10 +22,10 @@ export function answerGreetings(announce: (token: string) => void): void {
   });
 }
 
-export function frameSlot({ element, spot: { backdrop } }: Box, refs: Refs): FrameSlot {
+export function frameSlot({ element, spot }: Box, refs: Refs): FrameSlot {
   // A person would load it by scrolling there.
   if (element instanceof HTMLIFrameElement && element.loading === 'lazy') element.loading = 'eager';
-  return { ref: refs.of(element), onWhite: backdrop !== undefined && !standsOut(white, backdrop) };
+  return { ref: refs.of(element), onWhite: isOnWhite(spot) };
 }
 
 /** The address that this document gave the frame. */

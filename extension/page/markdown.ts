@@ -32,14 +32,15 @@ export function mainContent(pieces: readonly Piece[]): readonly Piece[] {
       if (piece.kind !== 'box') return piece;
       // An aside within the main content is a note or a footnote.
       const drops = isFurniture(piece) && !(piece.role === 'complementary' && main === mains);
-      return drops ? { kind: 'line' } : { ...piece, children: strip(piece.children) };
+      return drops ? { kind: 'line' } : Object.assign(piece, { children: strip(piece.children) });
     });
+  if (!squeeze(textOf(main, isFurniture))) return main;
   const content = strip(main);
   const length = lengthOf(content);
   const titles = boxesIn(content, ({ role, element }) => role === 'article' || element.localName === 'h1');
   const article = titles.find(({ role, children }) => role === 'article' && lengthOf(children) > length * 0.7);
   if (article && main !== mains) return titles.filter((box) => box === article || box.role === 'heading');
-  return length > 0 ? content : pieces;
+  return content;
 }
 
 class Writer {

@@ -3,8 +3,9 @@
 import { clip } from '../../protocol/text.ts';
 import { squeeze } from './dom.ts';
 import { controlRoles, fieldRoles } from './roles.ts';
-import { type Box, type Piece, see, textOf } from './scene.ts';
+import { type Box, type Piece, textOf } from './scene.ts';
 import type { Sight } from './sight.ts';
+import { see } from './walk.ts';
 
 const longestUnseenName = 250;
 const longestUnseenPart = 80;
@@ -33,8 +34,9 @@ function spoken(pieces: readonly Piece[], skip: (box: Box) => boolean, blanks: b
       if (!piece.unseen) text += piece.text;
       else if (isLabel || blanks) text += ` ${piece.text} `;
     } else if (piece.kind !== 'box' || skip(piece)) text += ' ';
-    else if (piece.element.ariaHidden !== 'true' && piece.unseen !== 'absent') {
-      const own = unseenName(piece.element.ariaLabel || nativeName(piece.element));
+    else if (piece.element.ariaHidden !== 'true') {
+      const stated = unseenName(piece.element.ariaLabel || nativeName(piece.element));
+      const own = stated && piece.unseen !== 'absent' ? stated : '';
       const inner = own || spoken(piece.children, skip, blanks);
       text += own || piece.spot.display !== 'inline' ? ` ${inner} ` : inner;
     }
@@ -47,10 +49,13 @@ export const nameFromContent = (pieces: readonly Piece[], skip: (box: Box) => bo
 
 export class Names {
   readonly #sight: Sight;
+  readonly #boxes: ReadonlyMap<Element, Box> | undefined;
   readonly #labels = new Map<Node, Map<Element | null, Element[]>>();
   readonly #texts = new Map<Element, string>();
 
-  constructor(sight: Sight) {
+  /** `boxes` are labels that have been walked already. */
+  constructor(sight: Sight, boxes?: ReadonlyMap<Element, Box>) {
+    this.#boxes = boxes;
     this.#sight = sight;
   }
 
@@ -82,7 +87,7 @@ export class Names {
   #textOf(label: Element): string {
     let text = this.#texts.get(label);
     if (text === undefined) {
-      const { pieces } = see(label, this.#sight, labelElements);
+      const pieces = this.#boxes?.get(label)?.children ?? see(label, this.#sight, labelElements).pieces;
       const skip = (box: Box): boolean => isField(box) || box.element.localName === 'input';
       text =
         nameFromContent(pieces, skip) ||

@@ -3,7 +3,7 @@ import { childrenOf } from './dom.ts';
 
 export type Colour = readonly [red: number, green: number, blue: number, alpha: number];
 
-/** An element, and the colour behind its text: undefined on a picture. */
+/** An element, and the colour behind its text: undefined where that is not known. */
 export interface Layer {
   element: Element;
   style: CSSStyleDeclaration;
@@ -28,17 +28,21 @@ function over([red, green, blue, alpha]: Colour, under: Colour): Colour {
   return [mix(red, under[0]), mix(green, under[1]), mix(blue, under[2]), 1];
 }
 
-export function standsOut(ink: Colour, backdrop: Colour): boolean {
+function standsOut(ink: Colour, backdrop: Colour): boolean {
   const apart = (channel: 0 | 1 | 2): number => Math.abs(ink[channel] - backdrop[channel]);
   return Math.max(apart(0), apart(1), apart(2)) * ink[3] >= leastDifference;
+}
+
+export function isOnWhite(layer: Layer): boolean {
+  for (let at: Layer | undefined = layer; at; at = at.parent) if (at.style.backgroundImage !== 'none') return false;
+  return layer.backdrop !== undefined && !standsOut(white, layer.backdrop);
 }
 
 export class Paint {
   readonly #colours = new Map<string, Colour>();
   readonly #patches = new Map<Element, Patch[]>();
 
-  backdropOf(element: Element, style: CSSStyleDeclaration, behind: Colour | undefined): Colour | undefined {
-    if (element.localName === 'svg' || style.backgroundImage !== 'none') return undefined;
+  backdropOf(style: CSSStyleDeclaration, behind: Colour | undefined): Colour | undefined {
     const css = style.backgroundColor;
     if (css === clear) return behind;
     const colour = this.#parse(css);
@@ -61,8 +65,9 @@ export class Paint {
     return false;
   }
 
-  /** Whether something other than an ancestor's background, such as a positioned image, lies behind the text. */
+  /** Whether something other than a plain background, such as a positioned image, lies behind the text. */
   #hasPatch({ element, style }: Layer, { x, y, width, height }: DOMRect, ink: Colour, backdrop: Colour): boolean {
+    if (element.localName === 'svg' || style.backgroundImage !== 'none') return true;
     if (style.boxShadow.includes('inset') || style.borderImageSource !== 'none') return true;
     const patches = this.#patches.get(element) ?? this.#patchesIn(element, patchDepth);
     this.#patches.set(element, patches);

@@ -1,6 +1,6 @@
 // What a person could see of the document, now or by scrolling.
 import { parentOf } from './dom.ts';
-import { gesturesOf } from './listeners.ts';
+import { Listeners } from './listeners.ts';
 import { type Colour, type Layer, Paint, white } from './paint.ts';
 
 interface Area {
@@ -13,6 +13,7 @@ interface Area {
 /** An element, with what it passes down to its content. */
 export interface Spot extends Layer {
   parent: Spot | undefined;
+  tag: string;
   display: string;
   /** Where the element's own box, and where its content, must lie to be seen. In viewport coordinates. */
   outer: Area;
@@ -73,6 +74,7 @@ function isClippedAway(element: Element, style: CSSStyleDeclaration, positioned:
 
 /** The judgements of one look at the page. They hold only until the page next changes. */
 export class Sight {
+  readonly listeners = new Listeners();
   readonly #paint = new Paint();
   readonly #range = new Range();
   readonly #spots = new Map<Element, Spot>();
@@ -101,22 +103,25 @@ export class Sight {
       if (!spot) path.push(at);
     }
     for (const ancestor of path.reverse()) {
-      spot = this.enter(ancestor, getComputedStyle(ancestor), spot);
+      spot = this.enter(ancestor, spot);
       this.#spots.set(ancestor, spot);
     }
-    return this.enter(element, getComputedStyle(element), spot);
+    return this.enter(element, spot);
   }
 
-  enter(element: Element, style: CSSStyleDeclaration, parent: Spot | undefined): Spot {
+  enter(element: Element, parent: Spot | undefined): Spot {
+    const style = getComputedStyle(element);
+    const tag = element.localName;
     const { display, position } = style;
     const positioned = position === 'absolute' || position === 'fixed';
     const above = positioned && element.matches(':modal, :popover-open') ? undefined : parent;
     const outer = positioned ? this.#containingArea(above, position) : (above?.inner ?? this.#page);
-    const backdrop = this.#paint.backdropOf(element, style, above ? above.backdrop : this.#canvas);
+    const backdrop = this.#paint.backdropOf(style, above ? above.backdrop : this.#canvas);
     const opacity = (above?.opacity ?? 1) * opacityOf(element, style);
     const moving = above?.moving === true || (positioned && isAnimated(element));
     const spot = {
       element,
+      tag,
       style,
       parent: above,
       display,
@@ -129,15 +134,19 @@ export class Sight {
     };
     if (display === 'contents') return spot;
     if (isClippedAway(element, style, positioned)) return { ...spot, outer: nowhere, inner: nowhere };
-    const clips = display !== 'inline' && style.overflow !== 'visible';
-    return clips && element !== this.#scroller && parent ? { ...spot, ...overflowOf(spot) } : spot;
+    const clips = display !== 'inline' && display !== 'table-row' && style.overflow !== 'visible';
+    return clips && element !== this.#scroller && parent ? { ...spot, ...overflowOf(spot, this.listeners) } : spot;
   }
 
   /** Why a person cannot see the element's box, if they cannot. */
-  judgeBox({ element, style, outer, opacity, moving }: Spot): Unseen | undefined {
+  judgeBox({ element, style, outer, opacity, moving, parent }: Spot): Unseen | undefined {
     if (style.visibility !== 'visible') return 'absent';
-    if (!moving && !overlaps(element.getBoundingClientRect(), outer)) return 'clipped';
-    return opacity < leastOpacity ? 'blank' : undefined;
+    const placed = moving || overlaps(element.getBoundingClientRect(), outer);
+    if (placed && opacity >= leastOpacity) return undefined;
+    // A native field may lie transparent over its styled stand-in, or be tucked away while it has the focus.
+    const isField = element.matches('input,select,textarea') && element.ariaHidden !== 'true';
+    if (placed) return isField && (parent?.opacity ?? 1) >= leastOpacity ? undefined : 'blank';
+    return isField && element.matches(':focus:read-write') ? undefined : 'clipped';
   }
 
   judgeText(text: Text, spot: Spot): Unseen | undefined {
@@ -180,13 +189,13 @@ function opacityOf(element: Element, style: CSSStyleDeclaration): number {
   return fadesIn && inFlow && element.getBoundingClientRect().top >= innerHeight ? 1 : now;
 }
 
-function overflowOf({ element, style, outer, moving }: Spot): Partial<Spot> {
+function overflowOf({ element, style, outer, moving }: Spot, listeners: Listeners): Partial<Spot> {
   if (moving || isAnimated(element)) return { moving: true };
   const box = element.getBoundingClientRect();
   const tooWide = element.scrollWidth > element.clientWidth + 1;
   const tooTall = element.scrollHeight > element.clientHeight + 1;
   // Scrollbars drawn by a script sit on a pane whose overflow is hidden.
-  const byScript = (tooWide || tooTall) && gesturesOf(element).includes('wheel');
+  const byScript = (tooWide || tooTall) && listeners.gesturesOf(element).includes('wheel');
   const scrolled = scrollArea(style, box.left - element.scrollLeft, box.top - element.scrollTop);
   const clipped = common(box, outer);
   const scrollsOn = (overflow: string): boolean => overflow === 'auto' || overflow === 'scroll' || byScript;

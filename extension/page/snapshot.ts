@@ -8,7 +8,7 @@ import { type Line, Lines } from './lines.ts';
 import { isField, Names, nameFromContent } from './names.ts';
 import type { Refs } from './refs.ts';
 import { fieldRoles, gaugeRoles, groupRoles, messageRoles, namedGroupRoles, roleOf } from './roles.ts';
-import { type Box, boxesIn, isCell, isInline, isRow, type Piece, type Scene, textOf } from './scene.ts';
+import { Box, boxesIn, hasText, isCell, isInline, isRow, type Piece, type Scene, textOf } from './scene.ts';
 import type { Sight, Spot } from './sight.ts';
 import { cellsOf, Markers } from './structure.ts';
 
@@ -26,6 +26,9 @@ function says(name: string, text: string): boolean {
   const said = new Set(wordsOf(name));
   return wordsOf(text).every((word) => said.has(word));
 }
+
+/** A file input is a button, whose value is the names of its files. */
+const ownValue = ({ element, spot }: Box): string => (spot.tag === 'input' ? shownValue(element) : '');
 
 function isDisabled(spot: Spot): boolean {
   for (let at: Spot | undefined = spot; at; at = at.parent) if (at.element.ariaDisabled === 'true') return true;
@@ -49,7 +52,7 @@ class Writer {
     this.#scene = scene;
     this.#sight = sight;
     this.#refs = refs;
-    this.#names = new Names(sight);
+    this.#names = new Names(sight, scene.labelling);
   }
 
   write(pieces: readonly Piece[]): void {
@@ -100,7 +103,7 @@ class Writer {
   }
 
   #row(box: Box, cells: Box[]): void {
-    if (!cells.some((cell) => textOf(cell.children).trim() || boxesIn([cell], this.#isWritten).length > 0)) return;
+    if (!cells.some((cell) => hasText(cell.children) || boxesIn([cell], this.#isWritten).length > 0)) return;
     this.out.flat(() => {
       for (const [index, cell] of cells.entries()) {
         if (index > 0) this.out.run({ node: box.element, text: ' | ', pre: false });
@@ -130,7 +133,7 @@ class Writer {
       const name = element.ariaHidden === 'true' ? '' : this.#names.of(element, role);
       if (name || element.localName === 'canvas') this.#head(box, role, name, !name);
       this.out.space();
-    } else if (messageRoles.has(role) && textOf(box.children).trim()) {
+    } else if (messageRoles.has(role) && hasText(box.children)) {
       this.out.put(element, `${role}:`, '');
       this.out.space();
     } else if (groupRoles.has(role) || namedGroupRoles.has(role) || spot.scrolls) {
@@ -172,16 +175,15 @@ class Writer {
     const ownLine = role !== 'link' && role !== 'button' && role !== 'img' && role !== 'clickable';
     if (ownLine) this.out.end();
     this.#head(box, role, name, operated !== undefined);
-    this.#value(element, says(name, shown) ? shownValue(element) : shown, role);
+    this.#value(element, says(name, shown) ? ownValue(box) : shown);
     if (role === 'treeitem' || role === 'menuitem') this.out.indented('', () => this.write(inner));
     else this.write(inner);
     if (ownLine) this.out.end();
     else if (role !== 'link') this.out.space();
   }
 
-  #value(element: Element, value: string, role: string): void {
-    // Inside an editor, every element has the editor's kind of value.
-    if (!value || (role === 'link' && element instanceof HTMLElement && element.isContentEditable)) return;
+  #value(element: Element, value: string): void {
+    if (!value) return;
     const [first = '', ...rest] = value.split('\n');
     this.out.put(element, `: ${first}`, ` ${first}`);
     if (rest.length > 0) this.out.indented('', () => this.out.run({ node: element, text: rest.join('\n'), pre: true }));
@@ -195,7 +197,7 @@ class Writer {
     this.out.end();
     this.#head(box, role, name);
     const value = children.length > 0 && !element.ariaValueNow ? this.#contentValue(box) : shownValue(element);
-    this.#value(element, value, role);
+    this.#value(element, value);
     const placeholder = value ? '' : squeeze(element.getAttribute('placeholder') ?? '');
     if (!says(name, placeholder)) this.out.put(element, ` (placeholder${quoted(placeholder)})`, ` ${placeholder}`);
     this.out.end();
@@ -229,12 +231,12 @@ class Writer {
       this.write(box.children);
       return;
     }
-    const isListed = this.#scene.controls.has(control) || this.#standIns.has(control);
+    const own = this.#scene.labelling.get(control);
+    const isListed = (own !== undefined && isSeen(own)) || this.#standIns.has(control);
     const standsIn = !isListed && control.matches('input:is([type=checkbox],[type=radio],[type=file])') && isSeen(box);
     if (standsIn) {
       this.#standIns.add(control);
-      const spot = this.#sight.locate(control);
-      this.#named({ ...box, element: control, spot, role, hint: undefined, children: [] }, role);
+      this.#named(own ?? new Box(this.#sight.locate(control), this.#sight, role), role);
     }
     const isNamed = (isListed || standsIn) && says(this.#names.of(control, role), textOf(box.children, isField));
     this.write(isNamed ? boxesIn(box.children, this.#controls.standsAlone) : box.children);

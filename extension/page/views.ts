@@ -6,10 +6,11 @@ import { frameSlot } from './frames.ts';
 import type { Line } from './lines.ts';
 import { mainContent, writeMarkdown } from './markdown.ts';
 import type { Refs } from './refs.ts';
-import { boxesIn, type Scene, see, textOf } from './scene.ts';
+import { boxesIn, type Scene, textOf } from './scene.ts';
 import { Sight } from './sight.ts';
 import { writeSnapshot } from './snapshot.ts';
 import type { View, ViewRequest } from './view-contract.ts';
+import { see } from './walk.ts';
 
 /** A page of up to this many elements is compared whole after an action, and a larger one only where it was touched. */
 const smallPage = 1500;

@@ -1,0 +1,174 @@
+// One pass over the composed tree. It runs for each of 100,000 elements, so it asks the browser as little as it can.
+import { childrenOf, isFrame, shadowRootOf, withoutInvisibles } from './dom.ts';
+import { generatedText, mayHaveGeneratedText } from './generated.ts';
+import { controlRoles, roleOf } from './roles.ts';
+import { Box, type Gap, type Hint, isInline, type Piece, type Scene } from './scene.ts';
+import type { Sight, Spot } from './sight.ts';
+
+/** An element whose children are being walked. */
+interface Level {
+  spot: Spot;
+  nodes: Node[];
+  next: number;
+  into: Piece[];
+  gap: Gap | undefined;
+  generates: boolean;
+  boxDepth: number;
+  pointer: boolean;
+  inShadow: boolean;
+  /** Inside a link, a button or a label, a click on any part means the same. */
+  inControl: boolean;
+  /** A list or table that listens on behalf of its items. */
+  delegates: boolean;
+}
+
+const word: Gap = { kind: 'word' };
+const line: Gap = { kind: 'line' };
+/** Boxes nested deeper than this follow one another instead, so that writers can recurse. */
+const deepestBox = 100;
+const mostCharacters = 8_000_000;
+const elementsBeforeRules = 300;
+
+const tags = (names: string): ReadonlySet<string> => new Set(names.split(' '));
+const neverDrawn = tags('head script style noscript template datalist title desc defs symbol metadata annotation');
+const childless = tags('input select textarea img video audio canvas progress meter');
+const labelling = tags('label input select textarea button progress meter');
+const marked = tags('label pre code strong b em i del s blockquote');
+const listParts = tags('ul ol table tbody');
+/** These can hold controls of their own that have no role, such as an expander or a close icon. */
+const holders = tags('treeitem gridcell tab');
+
+function drawnChildren({ element, tag, style, display }: Spot, root: ShadowRoot | null): Node[] {
+  if (childless.has(tag) || isFrame(element)) return [];
+  if (display !== 'inline' && style.contentVisibility === 'hidden') return [];
+  if (tag === 'details' && !element.hasAttribute('open')) {
+    return [...element.children].filter(({ localName }) => localName === 'summary').slice(0, 1);
+  }
+  return childrenOf(element, root);
+}
+
+class Walk {
+  readonly #scene: Scene = { pieces: [], labelling: new Map(), shadowRoots: [], hidden: 0, elements: 0 };
+  readonly #sight: Sight;
+  // A stack of its own, because a page can nest deeper than calls can.
+  readonly #levels: Level[] = [];
+  #characters = 0;
+  #generating: Set<Element> | undefined;
+
+  constructor(sight: Sight) {
+    this.#sight = sight;
+  }
+
+  run(root: Element, mostElements: number): Scene {
+    const scene = this.#scene;
+    this.#open(this.#sight.locate(root), undefined);
+    for (let level = this.#levels.at(-1); level; level = this.#levels.at(-1)) {
+      const node = level.nodes[level.next++];
+      if (!node) this.#close(level);
+      else if (node instanceof Text) this.#text(node, level);
+      else if (node instanceof Element && !neverDrawn.has(node.localName)) {
+        if (++scene.elements > mostElements || this.#characters >= mostCharacters) return { ...scene, stoppedAt: node };
+        if (scene.elements === elementsBeforeRules) this.#generating = mayHaveGeneratedText();
+        this.#open(this.#sight.enter(node, level.spot), level);
+      }
+    }
+    return this.#characters >= mostCharacters ? { ...scene, stoppedAt: root } : scene;
+  }
+
+  #text(node: Text, { spot, into }: Level): void {
+    const { data } = node;
+    const pre = /[\n\t]| {2}/.test(data) && spot.style.whiteSpaceCollapse !== 'collapse';
+    if (!/\S/.test(data)) {
+      if (data) into.push(pre ? { kind: 'run', node, text: data, pre, unseen: undefined } : word);
+      return;
+    }
+    const text = withoutInvisibles(data.slice(0, Math.max(0, mostCharacters - this.#characters)));
+    const unseen = this.#sight.judgeText(node, spot);
+    // A stray soft hyphen or zero-width space is no message, and is not counted.
+    if (unseen || (data.length > text.length && /[\u{e0000}-\u{e01ef}]/u.test(data))) this.#scene.hidden++;
+    this.#characters += text.length;
+    if (unseen !== 'absent') into.push({ kind: 'run', node, text, pre, unseen });
+  }
+
+  #open(spot: Spot, parent: Level | undefined): void {
+    const { element, tag, display } = spot;
+    const around = parent?.into ?? this.#scene.pieces;
+    if (display === 'none' || tag === 'br') {
+      if (display !== 'none') around.push(line);
+      else if (/\S/.test(element.textContent)) this.#scene.hidden++;
+      return;
+    }
+    const role = roleOf(element);
+    const isControl = role !== undefined && controlRoles.has(role);
+    const isLabel = tag === 'label' && element instanceof HTMLLabelElement && element.control !== null;
+    const inControl = parent?.inControl === true || isLabel || (isControl && !holders.has(role));
+    const pointer = !inControl && spot.style.cursor === 'pointer';
+    const inherited = parent?.pointer ?? spot.parent?.style.cursor === 'pointer';
+    const own = inControl || isControl ? undefined : this.#hintOf(spot, pointer && !inherited);
+    const isList = listParts.has(tag) && (!role || role === 'list' || role === 'table');
+    const delegates = isList && (own === 'listener' || own === 'pointer' || parent?.delegates === true);
+    const hint = delegates ? undefined : (own ?? (parent?.delegates && !isControl ? 'listener' : undefined));
+
+    const box = role || hint || isNotable(spot) ? new Box(spot, this.#sight, role, hint) : undefined;
+    if (box) around.push(box);
+    if (box && labelling.has(tag)) this.#scene.labelling.set(element, box);
+    const boxDepth = (parent?.boxDepth ?? 0) + (box ? 1 : 0);
+    const into = box && boxDepth <= deepestBox ? box.children : around;
+    const flows = into !== around || display === 'inline' || display === 'contents';
+    const gap = flows ? undefined : isInline(display) ? word : line;
+    const root = shadowRootOf(element);
+    if (root) this.#scene.shadowRoots.push(root);
+    const inShadow = root !== null || (parent?.inShadow ?? element.getRootNode() !== document);
+    const generates = inShadow || this.#generating?.has(element) !== false;
+    const nodes = drawnChildren(spot, root);
+    if (gap) into.push(gap);
+    if (generates) this.#generate(spot, '::before', into);
+    this.#levels.push({
+      spot,
+      nodes,
+      next: 0,
+      into,
+      gap,
+      generates,
+      boxDepth,
+      pointer,
+      inShadow,
+      inControl,
+      delegates,
+    });
+  }
+
+  #close({ spot, into, gap, generates }: Level): void {
+    if (generates) this.#generate(spot, '::after', into);
+    if (gap) into.push(gap);
+    this.#levels.pop();
+  }
+
+  #generate(spot: Spot, pseudo: '::before' | '::after', into: Piece[]): void {
+    const text = generatedText(spot.element, pseudo);
+    if (!text || this.#sight.judgeBox(spot)) return;
+    into.push({ kind: 'run', node: spot.element, text, pre: false, unseen: undefined });
+  }
+
+  #hintOf({ element, tag }: Spot, startsPointer: boolean): Hint | undefined {
+    if (tag === 'body' || tag === 'html') return undefined;
+    const hasAttributes = element.hasAttributes();
+    if (hasAttributes && element.getAttribute('draggable') === 'true') return 'draggable';
+    if (startsPointer) return 'pointer';
+    const gestures = this.#sight.listeners.gesturesOf(element);
+    if (gestures.includes('drop')) return 'dropzone';
+    const focusable =
+      hasAttributes && /^\d/.test(element.getAttribute('tabindex') ?? '') && !element.matches('pre,[role]');
+    return focusable || gestures.includes('click') ? 'listener' : undefined;
+  }
+}
+
+/** Whether an element without a role still shapes what is written. */
+function isNotable({ element, tag, display, scrolls }: Spot): boolean {
+  if (scrolls || display === 'table-row' || display === 'table-cell' || marked.has(tag) || isFrame(element))
+    return true;
+  return element.hasAttribute('aria-hidden') || element.hasAttribute('aria-label');
+}
+
+export const see = (root: Element, sight: Sight, mostElements: number): Scene =>
+  new Walk(sight).run(root, mostElements);
