@@ -9,8 +9,10 @@ const doctor = spawnSync(process.execPath, ['bin/chaperone.js', 'doctor', '--no-
 const hasBrowser = JSON.parse(doctor.stdout).checks.some((check) => check.name === 'browser' && check.state !== 'fail');
 
 const missing = hasBrowser ? [] : ['chromium'];
-if (process.platform === 'linux' && !has('bwrap')) missing.push('bubblewrap');
-if (process.platform === 'linux' && !has('strace')) missing.push('strace');
+const linuxPackages = { bwrap: 'bubblewrap', strace: 'strace', Xvfb: 'xvfb' };
+for (const [program, name] of Object.entries(process.platform === 'linux' ? linuxPackages : {})) {
+  if (!has(program)) missing.push(name);
+}
 
 if (missing.length > 0 && process.getuid?.() === 0 && has('apt-get')) {
   const options = { stdio: ['ignore', 2, 2], env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } };

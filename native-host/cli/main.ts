@@ -1,7 +1,5 @@
 import { Command } from 'commander';
 import { version } from '../../package.json';
-import { messageOf } from '../../protocol/errors.ts';
-import { visible } from '../../protocol/text.ts';
 import { addAuditCommands } from './audit.ts';
 import { addCallCommands } from './call.ts';
 import { addConfigCommands } from './config.ts';
@@ -13,6 +11,7 @@ import { addInstallCommands } from './install.ts';
 import { addPolicyCommands } from './policy.ts';
 import { addProfileCommands } from './profile.ts';
 import { addPurgeCommands } from './purge.ts';
+import { failureText } from './report.ts';
 import { addScriptCommands } from './script.ts';
 import { addSiteCommands } from './site.ts';
 import { addSurfaceCommands } from './surface.ts';
@@ -45,6 +44,6 @@ arrangeHelp(program);
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(`chaperone: ${visible(messageOf(error))}`);
+  console.error(failureText(error));
   process.exitCode = 1;
 }

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { visibleLine } from '../../protocol/text.ts';
+import { Failure, messageOf } from '../../protocol/errors.ts';
+import { visible, visibleLine } from '../../protocol/text.ts';
 
 export interface Report {
   /** What `--json` prints. */
@@ -25,3 +26,10 @@ export const choice = (flags: string, description: string, values: readonly stri
     if (!values.includes(value)) throw new InvalidArgumentError(`Use one of: ${values.join(', ')}.`);
     return value;
   });
+
+/** The owner is told the ways back from a broken seal, which the same failure keeps from an agent. */
+export function failureText(error: unknown): string {
+  const ways = '\nSee the changes with `chaperone config diff`, or go back with `chaperone config restore`.';
+  const isSeal = error instanceof Failure && error.code === 'config_invalid';
+  return `chaperone: ${visible(messageOf(error))}${isSeal ? ways : ''}`;
+}
