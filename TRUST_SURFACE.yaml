@@ -15,6 +15,7 @@ entrypoints:
   - { type: library, path: dist/library.js, purpose: Tool calls from a Node program }
   - { type: process, path: dist/host.js, purpose: Decides every call and starts the browser }
   - { type: native_messaging, path: dist/relay.js, purpose: Passes the extension's messages to the host }
+  - { type: process, path: dist/inside.js, purpose: Joins a sandbox's loopback to the host's sockets }
   - { type: extension, path: dist/extension, purpose: Drives pages and shows approvals }
 
 # What may run under the host, by file name; a Node program goes by its script. `children: any` covers all below it.
@@ -23,6 +24,8 @@ processes:
   - { programs: [browser], children: any, purpose: "The dedicated browser, its helpers, and the relay that it starts" }
   - { programs: [rg], purpose: Searches a workspace }
   - { programs: [bwrap], children: any, purpose: The sandbox and the commands in it }
+  - { programs: [bash], children: any, purpose: "Starts the sandbox, or a command that the owner approved outside it" }
+  - { programs: [git, mkfifo], purpose: "Read the owner's name and address for commits, and make pipes for output" }
 
 # Nothing starts at login or on a schedule.
 launch_services: []
@@ -33,11 +36,18 @@ network:
     - { type: unix, address: $CHAPERONE_HOME/run/owner.sock, purpose: The owner's commands and console }
     - { type: unix, address: $CHAPERONE_HOME/run/relay.sock, purpose: The extension's messages }
     - { type: unix, address: /tmp/chaperone-*/*/SingletonSocket, purpose: The browser's own lock on its profile }
+    - { type: unix, address: $CHAPERONE_HOME/run/link-*/*, purpose: "One sandbox's proxy and ports, while it runs" }
+    - { type: tcp, address: "127.0.0.1:*", when: a terminal serves ports, purpose: A port that the owner approved }
+    - { type: tcp, address: "[::1]:*", when: a terminal serves ports, purpose: The same port over IPv6 }
     # A listener with `when` is not there in ordinary use.
     - { type: tcp, address: "127.0.0.1:*", when: chaperone demo runs, purpose: The demo's embedded sites }
   egress:
     - { to: Listed sites, purpose: The pages that agents open }
     - { to: Any site that such a page embeds, purpose: Subresources unless the site is denied or the network is strict }
+    - {
+        to: Listed sites and the hosts approved for a command,
+        purpose: "Commands with network, through the host's proxy",
+      }
   # The owner can list an http:// site. Chaperone itself sends nothing anywhere.
   plaintext_non_loopback_allowed: true
 
@@ -45,6 +55,8 @@ filesystem:
   reads:
     - { path: $CHAPERONE_HOME, purpose: Its own state }
     - { path: $WORKSPACE, purpose: File tools and commands }
+    - { path: The system's programs and the toolchains on PATH, purpose: Mounted read-only in the sandbox }
+    - { path: ~/.npmrc and ~/.gitconfig, purpose: "The registry's address, and the owner's name and address" }
   writes:
     - { path: $CHAPERONE_HOME, purpose: "Config, logs, checkpoints, sockets and browser profiles" }
     - { path: $WORKSPACE, purpose: File tools and commands where the owner allows writing }
@@ -100,6 +112,14 @@ policy:
   tools:
     status: []
     approval_wait: []
+
+    terminal_exec: [command]
+    terminal_open: [command, serve]
+    terminal_write: [command]
+    terminal_read: []
+    terminal_interrupt: []
+    terminal_close: []
+    terminal_list: []
 
     browser_navigate: [navigate]
     browser_navigate_back: [navigate]
@@ -172,6 +192,13 @@ prove_clean:
     - data home
 
 known_risks:
+  - A file that other programs run stays in place from its creation by a command until the next check, a fraction of a
+    second in most workspaces. It stays for good if the host is killed in that time.
+  - Installed packages (node_modules, site-packages) are not searched for secrets or for files that other programs run.
+  - A command can change any other code in a writable workspace, which the owner may later run outside the sandbox.
+  - A secret file that first appears while a terminal is open is visible in that terminal.
+  - Command rules read the text of a command, not the scripts that it starts. The sandbox is the boundary.
+  - A command with network can send anything to the hosts it may reach, and so can a page that a terminal serves.
   - Secret files are known by name, and tokens by shape. An agent that may read a file can get past redaction on purpose.
   - Undo does not cover ignored, secret or very large files that a command changed, nor effects on sites.
   - Another unsandboxed process of the same user, such as an agent's own shell, can change the data home and its seal.

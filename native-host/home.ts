@@ -10,6 +10,7 @@ const entries = {
   audit: 'audit',
   checkpoints: 'checkpoints',
   logs: 'logs',
+  quarantine: 'quarantine',
   run: 'run',
   state: 'state',
   provenance: 'provenance',

@@ -18,8 +18,10 @@ import { Traffic } from './guard/traffic.ts';
 import type { Home } from './home.ts';
 import { Judge } from './judge.ts';
 import { Provenance } from './provenance/provenance.ts';
+import { Runner } from './sandbox/runner.ts';
 import type { Services } from './services.ts';
 import { Sessions } from './sessions.ts';
+import { Terminals } from './terminal/terminals.ts';
 import { tools } from './tools/index.ts';
 import { accept, type Sockets } from './transport/listen.ts';
 import type { HostOptions } from './transport/reach-host.ts';
@@ -61,6 +63,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     reservePrefixes: prefixSource(home),
   });
   const checkpoints = new Checkpoints(home, () => config.lastGood);
+  const runner = new Runner({ home, config, grants, judge, audit });
   const services: Services = {
     home,
     log,
@@ -76,10 +79,13 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     devtools: new Devtools(browser, judge),
     handovers: new Handovers(browser, sessions),
     checkpoints,
+    runner,
+    terminals: new Terminals(home),
     files: new Files(home, config, checkpoints),
   };
   const desk = new OwnerDesk(services);
   const gate = new Gate(tools, services, desk);
+  services.files.changing.on(({ path, done }) => runner.permit(path, done));
   sessions.changed.on(() => approvals.prune());
   watch(home.root, () => config.refresh());
 
@@ -106,6 +112,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
   await stopped.promise;
   serving = false;
   for (const session of sessions.all) sessions.close(session);
+  await runner.close();
   await browser.close();
   for (const server of Object.values(sockets)) server.close();
 }

@@ -11,7 +11,9 @@ import type { Traffic } from './guard/traffic.ts';
 import type { Home } from './home.ts';
 import type { Judge } from './judge.ts';
 import type { Provenance } from './provenance/provenance.ts';
+import type { Runner } from './sandbox/runner.ts';
 import type { Sessions } from './sessions.ts';
+import type { Terminals } from './terminal/terminals.ts';
 import type { Files } from './workspace/files.ts';
 
 /** The long-lived parts of the host. They are wired together in host.ts. */
@@ -32,4 +34,6 @@ export interface Services {
   handovers: Handovers;
   checkpoints: Checkpoints;
   files: Files;
+  runner: Runner;
+  terminals: Terminals;
 }

@@ -2,6 +2,7 @@
 
 import * as z from 'zod';
 import { handoverContract, helpRequestSchema, tabViewSchema } from './handover.ts';
+import { heldViewSchema, quarantineContract } from './quarantine.ts';
 import { noParams, nothing, profileSchema, riskSchema, standingSchema } from './schemas.ts';
 import { checkpointViewSchema, undoContract } from './undo.ts';
 
@@ -41,6 +42,7 @@ export const ownerStateSchema = z.object({
   agents: z.array(z.object({ id: z.string(), name: z.string(), activity: z.array(callSchema) })),
   grants: z.array(grantViewSchema),
   approvals: z.array(approvalViewSchema),
+  quarantine: z.array(heldViewSchema),
   tabs: z.array(tabViewSchema),
   help: z.array(helpRequestSchema),
   /** Sites that the strict network has kept out. */
@@ -66,6 +68,7 @@ export const auditHeadSchema = z.object({ seq: z.int(), hash: z.string() });
 
 export const ownerHostContract = {
   ...handoverContract,
+  ...quarantineContract,
   ...undoContract,
   /** Waits for a head of the audit log that is newer than `known`. */
   nextAuditHead: { params: z.object({ known: auditHeadSchema.optional() }), result: auditHeadSchema },

@@ -8,6 +8,7 @@ import { Approvals } from './approvals.tsx';
 import { Blocked } from './blocked.tsx';
 import { Grants } from './grants.tsx';
 import { type Act, Button, Theirs } from './parts.tsx';
+import { Quarantine } from './quarantine.tsx';
 import { Sites } from './sites.tsx';
 import { HelpRequests, Tabs } from './tabs.tsx';
 import { Undo } from './undo.tsx';
@@ -36,6 +37,7 @@ export function App({ state, host }: { state: OwnerState; host: Caller<typeof ow
         )}
         <Approvals {...props} />
         <HelpRequests {...props} />
+        <Quarantine {...props} />
         <Agents {...props} />
         <Tabs {...props} />
         <Blocked {...props} />

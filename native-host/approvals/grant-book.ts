@@ -12,6 +12,7 @@ const hourMs = 3_600_000;
 
 const idOf = (grant: Grant): string =>
   `g${createHash('sha256').update(JSON.stringify(grant)).digest('hex').slice(0, 8)}`;
+const newId = (): string => `g${randomBytes(4).toString('hex')}`;
 
 export function storedGrants(config: Config): GrantView[] {
   const timed = liveTimedGrants(config, Date.now()).map(({ id, grant, expiresAt }) => ({
@@ -58,15 +59,20 @@ export class GrantBook {
   }
 
   async give(grant: Grant, duration: Duration, session: Session): Promise<void> {
-    const id = `g${randomBytes(4).toString('hex')}`;
     const now = Date.now();
     if (duration === 'always') return this.#config.update((config) => withGrant(config, grant));
     if (duration === 'hour') {
-      const timed = { id, grant, expiresAt: now + hourMs };
+      const timed = { id: newId(), grant, expiresAt: now + hourMs };
       return this.#config.update((config) => ({ ...config, timedGrants: [...liveTimedGrants(config, now), timed] }));
     }
+    this.lend(grant, session, session.ended);
+  }
+
+  /** A grant for one agent, which goes when `until` aborts. */
+  lend(grant: Grant, session: Session, until: AbortSignal): void {
+    const id = newId();
     this.#ofConnections.set(id, { session, grant });
-    session.ended.addEventListener('abort', () => this.#ofConnections.delete(id));
+    until.addEventListener('abort', () => this.#ofConnections.delete(id) && this.changed.emit());
     this.changed.emit();
   }
 

@@ -29,6 +29,7 @@ export class OwnerDesk {
     for (const source of [approvals, browser, config, sessions, services.handovers, services.grants, services.traffic])
       source.changed.on(() => this.#publish());
     services.checkpoints.changed.on(() => this.#publish());
+    services.runner.quarantine.changed.on(() => this.#publish());
     services.audit.appended.on((entry) => {
       const session = sessions.all.find(({ label }) => label === entry.client);
       if (session) this.#activity.note(session, entry);
@@ -69,6 +70,7 @@ export class OwnerDesk {
         revoke: logged('owner.revoke', ({ id }) => this.#services.grants.revoke(id)),
         handTab: logged('owner.tab', ({ tab, agent }) => this.#services.handovers.hand(tab, agent)),
         declineHelp: logged('owner.decline', async ({ agent }) => this.#services.handovers.decline(agent)),
+        settleHeld: logged('owner.quarantine', ({ id, restore }) => this.#services.runner.settleHeld(id, restore)),
         setPaused: logged('owner.pause', ({ paused }) => config.update((now) => ({ ...now, paused }))),
         setSite: logged('owner.site', ({ site, standing }) =>
           config.update((now) => ({ ...now, sites: withSite(now.sites, site, standing) })),
@@ -119,6 +121,7 @@ export class OwnerDesk {
       sites,
       blocked: this.#services.traffic.blocked,
       lastChange: this.#services.checkpoints.latest,
+      quarantine: this.#services.runner.held,
       widening: config.widening,
     };
   }

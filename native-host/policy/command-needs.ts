@@ -7,8 +7,8 @@ import { isSitePattern, siteOf, sitePattern } from './sites.ts';
 
 /** Where the owner's package manager and the repository's remotes point. */
 export interface Sources {
-  npm: string;
-  remotes: string[];
+  npm(): string;
+  remotes(): string[];
 }
 
 const each = (programs: string, subcommands: string): string[] =>
@@ -20,7 +20,7 @@ const downloads: { prefixes: string[]; hosts(sources: Sources): string[] }[] = [
       ...each('npm pnpm yarn bun', 'install i ci add update up upgrade outdated audit view info publish create dlx'),
       ...each('npx', '-y --yes'),
     ],
-    hosts: ({ npm }) => [npm],
+    hosts: ({ npm }) => [npm()],
   },
   { prefixes: each('yarn', 'install add up upgrade dlx'), hosts: () => ['registry.yarnpkg.com'] },
   {
@@ -34,7 +34,7 @@ const downloads: { prefixes: string[]; hosts(sources: Sources): string[] }[] = [
   { prefixes: each('cargo', 'fetch add install update'), hosts: () => ['index.crates.io', 'static.crates.io'] },
   { prefixes: ['go get', 'go mod download', 'go mod tidy'], hosts: () => ['proxy.golang.org', 'sum.golang.org'] },
   { prefixes: each('gem bundle', 'install update'), hosts: () => ['rubygems.org', 'index.rubygems.org'] },
-  { prefixes: each('git', 'fetch pull push ls-remote'), hosts: ({ remotes }) => remotes },
+  { prefixes: each('git', 'fetch pull push ls-remote'), hosts: ({ remotes }) => remotes() },
 ];
 const fetchers = ['curl', 'wget', 'git clone'];
 

@@ -134,11 +134,13 @@ export function parseScript(source: string): Script {
 
 /** Keys that move through the shell's history or edit its line leave a command that the typed text does not show. */
 const editingKeys = /(?![\t\n])\p{Cc}/u;
+/** Ctrl-C, and Ctrl-D on an empty line, end things and leave nothing behind. */
+const isEndKey = (typed: string): boolean => typed === '\x03' || typed === '\x04';
 
 /** An interactive shell goes on after a syntax error, so there each line also counts by itself. */
 export function parseTyped(typed: string): Script {
-  const whole = parseScript(typed);
-  if (editingKeys.test(typed)) {
+  const whole = parseScript(isEndKey(typed) ? '' : typed);
+  if (editingKeys.test(typed) && !isEndKey(typed)) {
     return { commands: [...whole.commands, { words: [undefined], background: false }], plain: false };
   }
   if (whole.plain || !parse(typed).errors?.length) return whole;
@@ -148,6 +150,7 @@ export function parseTyped(typed: string): Script {
 
 /** What the shell is still holding after `typed`, and will join to the next input. */
 export function unfinishedPart(typed: string): string {
+  if (isEndKey(typed)) return '';
   const end = typed.lastIndexOf('\n') + 1;
   const entered = typed.slice(0, end);
   const open = entered.endsWith('\\\n') || parse(entered).errors?.some(({ message }) => /^unterminated/.test(message));

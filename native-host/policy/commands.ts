@@ -45,8 +45,6 @@ export const commandEffects = [
     hosts: z.array(z.string()),
     addresses: z.array(z.string()).optional(),
   }),
-  /** Something is put back from quarantine. */
-  z.object({ kind: z.literal('release'), path: z.string(), content: z.string(), digest: z.string() }),
 ] as const;
 export type TerminalEffect = z.infer<(typeof commandEffects)[number]>;
 
@@ -200,19 +198,5 @@ export const commandRules: Rules<TerminalEffect> = {
     changes: true,
     assess: ({ url, hosts, addresses = [] }, { config }) => [assessConnection(url, hosts, addresses, config.sites)],
     describe: ({ url }) => ({ what: 'Connect from a command', where: url }),
-  },
-  release: {
-    changes: true,
-    assess: ({ path }, { config }) => [
-      workspaceOf(config.workspaces, path)?.write
-        ? { rule: 'file.auto-run', risk: 'high', reason: 'Other programs run this file by themselves.' }
-        : forbidden('file.read-only', 'This path is in no workspace that can be changed.'),
-    ],
-    describe: ({ path, content }) => ({
-      what: 'Put back what a command created',
-      where: path,
-      detail: content,
-      format: 'code',
-    }),
   },
 };

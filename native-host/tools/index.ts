@@ -6,6 +6,7 @@ import { handoverTools } from './page-handover.ts';
 import { inputTools } from './page-input.ts';
 import { navigationTools } from './page-navigation.ts';
 import { readingTools } from './page-reading.ts';
+import { terminalTools } from './terminal.ts';
 import type { Tool } from './tool.ts';
 
 export const tools: Tool[] = [
@@ -18,4 +19,5 @@ export const tools: Tool[] = [
   ...fileReadingTools,
   ...fileChangingTools,
   ...devtoolsTools,
+  ...terminalTools,
 ];

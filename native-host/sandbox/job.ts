@@ -1,0 +1,177 @@
+// One command or terminal, from the gate's yes until its last process is gone.
+import { randomBytes } from 'node:crypto';
+import { once, setMaxListeners } from 'node:events';
+import { Failure } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/text.ts';
+import { type Untrusted, untrusted } from '../../protocol/untrusted.ts';
+import { loopbackPort } from '../policy/command-needs.ts';
+import type { CommandEffect } from '../policy/commands.ts';
+import type { Verdict } from '../policy/decide.ts';
+import type { Effect } from '../policy/effects.ts';
+import type { Services } from '../services.ts';
+import type { Session } from '../sessions.ts';
+import { proxyPort } from './launch.ts';
+import type { Link } from './link.ts';
+import type { View } from './pins.ts';
+import { killMarked, killSandbox } from './processes.ts';
+import type { EgressProxy } from './proxy.ts';
+import type { Tenant, Warden } from './warden.ts';
+
+export type JobServices = Pick<Services, 'home' | 'config' | 'grants' | 'judge' | 'audit'>;
+
+const maxRefusalsLogged = 200;
+
+export class Job implements Tenant {
+  readonly mark = randomBytes(8).toString('hex');
+  readonly session: Session;
+  readonly effect: CommandEffect;
+  readonly view: View;
+  command: string;
+  readonly #services: JobServices;
+  readonly #warden: Warden;
+  readonly #stopping = new AbortController();
+  readonly #life = new AbortController();
+  readonly #logged = new Set<string>();
+  /** What it was cleared for, and which of that ran unasked. */
+  readonly #cleared = new Map<string, { effect: Effect; unasked: boolean }>();
+  #proxy: EgressProxy | undefined;
+  #pid: number | undefined;
+  #finished: Promise<void> | undefined;
+
+  constructor(session: Session, effect: CommandEffect, view: View, warden: Warden, services: JobServices) {
+    this.session = session;
+    this.effect = effect;
+    this.view = view;
+    this.command = effect.command;
+    this.#warden = warden;
+    this.#services = services;
+    setMaxListeners(0, this.ended);
+    this.cleared('start', effect);
+  }
+
+  /** Why the host ended it, if it did. */
+  get stopReason(): Failure | undefined {
+    return this.#stopping.signal.reason;
+  }
+
+  /** Aborts once its processes are gone and the workspace has been checked. */
+  get ended(): AbortSignal {
+    return this.#life.signal;
+  }
+
+  /** Remembers an effect that goes on, so that a narrower config can end it. */
+  cleared(as: 'start' | 'input' | 'ports', effect: Effect): void {
+    const unasked = this.#services.judge.decide(this.session, [effect]).decision === 'allow';
+    this.#cleared.set(as, { effect, unasked });
+    if (effect.kind === 'command') this.command = effect.command;
+  }
+
+  attach(pid: number | undefined): void {
+    this.#pid = pid;
+    if (this.stopReason) this.#kill();
+  }
+
+  stop(reason: Failure): void {
+    this.#stopping.abort(reason);
+    this.#kill();
+  }
+
+  /** Stops it, and waits until it has ended. */
+  async end(reason: Failure): Promise<void> {
+    this.stop(reason);
+    if (!this.ended.aborted) await once(this.ended, 'abort');
+  }
+
+  /** To be called when the process has exited, or could not be started. */
+  finish(): Promise<void> {
+    if (this.effect.unsandboxed) this.#kill();
+    this.#pid = undefined;
+    this.#finished ??= this.#warden.dismiss(this).finally(() => this.#life.abort());
+    return this.#finished;
+  }
+
+  checkWorkspace(): Promise<void> {
+    return this.#warden.check();
+  }
+
+  /** Whether the config in force still allows it. */
+  review(): boolean {
+    this.#proxy?.review();
+    return [...this.#cleared.values()].every(({ effect, unasked }) => {
+      const { decision } = this.#services.judge.decide(this.session, [effect]);
+      return decision === 'allow' || (decision === 'ask' && !unasked);
+    });
+  }
+
+  async giveNetwork(link: Link): Promise<void> {
+    const { EgressProxy } = await import('./proxy.ts');
+    const proxy = new EgressProxy({
+      allows: (site) => this.#judge(site).decision === 'allow',
+      admit: (site, addresses) => this.#admit(site, addresses),
+    });
+    this.#proxy = proxy;
+    // Loopback in the sandbox is the command's own, but for the ports that were granted.
+    const listed = Object.entries(this.#services.grants.configFor(this.session).sites);
+    for (const site of [
+      ...listed.filter(([, level]) => level !== 'deny').map(([name]) => name),
+      ...this.effect.hosts,
+    ]) {
+      const port = loopbackPort(site);
+      if (port) link.listen(port, (socket) => proxy.relay(socket, site));
+    }
+    link.listen(proxyPort, (socket) => proxy.serve(socket));
+  }
+
+  planted(held: string[], stuck: string[]): void {
+    const list = (paths: string[]): Untrusted => untrusted('files', clip(paths.join('\n'), 2000));
+    const log = (paths: string[], outcome: string): number =>
+      this.#services.audit.append({
+        client: this.session.label,
+        tool: 'command.quarantine',
+        args: { paths: paths.slice(0, 100) },
+        outcome,
+      });
+    if (held.length > 0) {
+      log(held, 'ok');
+      const why =
+        'Other programs would run these by themselves, so they were moved to quarantine until the owner approves:';
+      this.session.notify(why, list(held));
+    }
+    if (stuck.length > 0) {
+      log(stuck, 'internal');
+      this.session.notify('These could not be moved to quarantine. Tell the user to look at them:', list(stuck));
+    }
+  }
+
+  evict(why: string): void {
+    this.stop(new Failure('changed', why));
+  }
+
+  #kill(): void {
+    if (this.#pid === undefined) return;
+    if (this.effect.unsandboxed) killMarked(this.#pid, this.mark);
+    else killSandbox(this.#pid);
+  }
+
+  #judge(url: string, addresses: string[] = []): Verdict {
+    return this.#services.judge.decide(this.session, [{ kind: 'connect', url, hosts: this.effect.hosts, addresses }]);
+  }
+
+  /** Each host is logged once for a command, with what came of it. */
+  #admit(url: string, addresses: string[]): boolean {
+    const verdict = this.#judge(url, addresses);
+    const allowed = verdict.decision === 'allow';
+    const key = `${allowed} ${url}`;
+    if (this.#logged.has(key)) return allowed;
+    if (!allowed && this.#logged.size >= maxRefusalsLogged) return false;
+    this.#logged.add(key);
+    this.#services.judge.record(this.session, 'command.connect', verdict, allowed ? 'ok' : 'denied');
+    if (!allowed) {
+      this.session.notify(
+        `A connection was refused. ${verdict.findings[0]?.reason}`,
+        untrusted('command', clip(url, 300)),
+      );
+    }
+    return allowed;
+  }
+}

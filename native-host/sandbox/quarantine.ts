@@ -1,0 +1,135 @@
+// Keeps what commands created and other programs would run, until the owner puts it back or discards it.
+import { randomBytes } from 'node:crypto';
+import { existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import { Emitter } from '../../protocol/async.ts';
+import { Failure } from '../../protocol/errors.ts';
+import type { HeldView } from '../../protocol/quarantine.ts';
+import { clip } from '../../protocol/text.ts';
+import type { Home } from '../home.ts';
+import { redact } from '../output/redact.ts';
+import { realPath } from '../workspace/resolve.ts';
+import { readSettings } from './git.ts';
+import { probeSandbox, runProgram } from './probe.ts';
+import { baseMounts } from './system.ts';
+
+const recordSchema = z.object({ version: z.literal(1), workspace: z.string(), path: z.string(), command: z.string() });
+export type Held = z.infer<typeof recordSchema> & { id: string };
+
+const movesPerRun = 200;
+
+/** If the data home cannot take it, a changed name at least keeps it from running. */
+const moveIn = `while (($#)); do
+  mv -T -- "$1" "$2/item" || mv -T -- "$1" "$1.quarantined"
+  chmod -R u+rwX -- "$2"; shift 2
+done`;
+const moveOut = 'mkdir -p -- "$(dirname -- "$2")" && mv -nT -- "$1/item" "$2"';
+
+/** Every file with its text, those that git would run first. Symlinks are never followed. */
+function* contents(item: string, name: string): Generator<string> {
+  const stats = lstatSync(item);
+  if (stats.isSymbolicLink()) yield `── ${name} → ${readlinkSync(item)}`;
+  else if (!stats.isDirectory()) yield `── ${name}\n${readSettings(item) ?? '(not a small text file)'}`;
+  else {
+    const rank = (entry: string): number => (['config', 'hooks'].includes(entry) ? 0 : 1);
+    for (const entry of readdirSync(item).sort((a, b) => rank(a) - rank(b))) {
+      if (!/\.git\/hooks\/[^/]+\.sample$/.test(`${name}/${entry}`))
+        yield* contents(join(item, entry), `${name}/${entry}`);
+    }
+  }
+}
+
+export class Quarantine {
+  readonly changed = new Emitter();
+  readonly #folder: string;
+
+  constructor(home: Home) {
+    this.#folder = home.quarantine;
+  }
+
+  /** Newest first. */
+  list(): Held[] {
+    const ids = existsSync(this.#folder) ? readdirSync(this.#folder).sort().reverse() : [];
+    return ids.flatMap((id) => {
+      const text = readSettings(join(this.#folder, id, 'record.json'));
+      return text && this.#holds(id) ? { ...recordSchema.parse(JSON.parse(text)), id } : [];
+    });
+  }
+
+  find(id: string): Held {
+    const held = this.list().find((each) => each.id === id.trim());
+    if (!held) throw new Failure('not_found', 'Nothing with that id is in quarantine.');
+    return held;
+  }
+
+  view({ id, workspace, path, command }: Held, maxLength: number): HeldView {
+    let content = '';
+    let complete = true;
+    try {
+      for (const piece of contents(join(this.#folder, id, 'item'), path.slice(workspace.length + 1))) {
+        content += `${piece.trimEnd()}\n`;
+        complete = content.length <= maxLength;
+        if (!complete) break;
+      }
+    } catch {
+      complete = false;
+    }
+    return { id, path, command, content: clip(content, maxLength), complete };
+  }
+
+  /** Returns the paths that are now held. */
+  async take(workspace: string, paths: string[], command: string): Promise<string[]> {
+    const items = paths.map((path) => {
+      const id = `q${Date.now().toString(36)}${randomBytes(3).toString('hex')}`;
+      const folder = join(this.#folder, id);
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      const record = { version: 1, workspace, path, command: clip(redact(command), 500) };
+      writeFileSync(join(folder, 'record.json'), JSON.stringify(record), { mode: 0o600 });
+      return { id, path, folder };
+    });
+    for (let at = 0; at < items.length; at += movesPerRun) {
+      const pairs = items.slice(at, at + movesPerRun).flatMap(({ path, folder }) => [path, folder]);
+      await this.#confined(workspace, moveIn, pairs);
+    }
+    for (const { id, folder } of items) if (!this.#holds(id)) rmSync(folder, { recursive: true });
+    this.changed.emit();
+    return items.filter(({ id }) => this.#holds(id)).map(({ path }) => path);
+  }
+
+  async restore({ id, workspace, path }: Held): Promise<void> {
+    if (lstatSync(path, { throwIfNoEntry: false }) || realPath(dirname(path)) !== dirname(path)) {
+      throw new Failure('changed', 'Something else is in its place now. Move that away first.');
+    }
+    await this.#confined(workspace, moveOut, [join(this.#folder, id), path]);
+    if (this.#holds(id)) throw new Failure('changed', 'It could not be put back, and stays in quarantine.');
+    this.discard({ id });
+  }
+
+  discard({ id }: Pick<Held, 'id'>): void {
+    rmSync(join(this.#folder, id), { recursive: true, force: true });
+    this.changed.emit();
+  }
+
+  #holds(id: string): boolean {
+    return lstatSync(join(this.#folder, id, 'item'), { throwIfNoEntry: false }) !== undefined;
+  }
+
+  /**
+   * Files are moved from inside a sandbox, where a symlink swapped in meanwhile leads nowhere else and a mode is no
+   * obstacle. Across two mounts, `mv` copies, so a second name or an open descriptor cannot change what is held.
+   */
+  async #confined(workspace: string, script: string, args: string[]): Promise<void> {
+    const sandbox = await probeSandbox([workspace]);
+    if (!sandbox.works) throw new Failure('internal', sandbox.problem);
+    const mounts = [...baseMounts(), ...[workspace, this.#folder].flatMap((folder) => ['--bind', folder, folder])];
+    const powers = ['--cap-add', 'CAP_DAC_OVERRIDE'];
+    await runProgram(
+      sandbox.program,
+      [...sandbox.isolation, ...powers, ...mounts, 'bash', '-c', script, '-', ...args],
+      {
+        env: { PATH: '/usr/bin:/bin' },
+      },
+    );
+  }
+}

@@ -1,0 +1,107 @@
+// The open terminals. An agent sees only its own, and they end when it leaves.
+import { Failure } from '../../protocol/errors.ts';
+import type { Home } from '../home.ts';
+import type { CommandEffect } from '../policy/commands.ts';
+import type { Job } from '../sandbox/job.ts';
+import type { Session } from '../sessions.ts';
+import type { Context } from '../tools/tool.ts';
+import { Pipes } from './pipes.ts';
+import { Terminal } from './terminal.ts';
+
+const maxPerAgent = 8;
+const startMs = 20_000;
+
+/** History expansion, completion and pagers would run, or wait for, things that the input does not show. */
+const shell = {
+  args: ['--norc', '--noprofile', '+H', '-i'],
+  env: {
+    TERM: 'xterm-256color',
+    PAGER: 'cat',
+    PROMPT_COMMAND: [
+      // These marks, which the screen does not show, say when a command starts and how it ended.
+      String.raw`PS0='\e]133;C\a' PS1='\[\e]133;D;$?\a\]$ '`,
+      "bind 'set disable-completion on'",
+      'unset PROMPT_COMMAND HISTFILE',
+    ].join('; '),
+  },
+};
+
+/** Lets the agent's browser use the ports while the terminal lives. What the owner has listed stands as it is. */
+function lendPorts(job: Job, ports: number[], { grants, session }: Context): void {
+  job.cleared('ports', { kind: 'serve', cwd: job.effect.cwd, ports });
+  const { sites } = grants.configFor(session);
+  const origins = ports.flatMap((port) => [`http://localhost:${port}`, `http://127.0.0.1:${port}`]);
+  for (const site of origins) if (!sites[site]) grants.lend({ kind: 'site', site, level: 'act' }, session, job.ended);
+}
+
+async function keepUndoable({ view, effect, ended }: Job, { checkpoints, log }: Context): Promise<void> {
+  if (!view.workspace.write) return;
+  const stop = await checkpoints.watch(view.workspace.root, effect.command.trim() || 'an open terminal');
+  ended.addEventListener('abort', () => {
+    stop().catch((err: unknown) => log.error({ err }, "a terminal's last changes were not recorded"));
+  });
+}
+
+export class Terminals {
+  readonly pipes: Pipes;
+  readonly #all = new WeakMap<Session, Map<string, Terminal>>();
+  #lastId = 0;
+
+  constructor(home: Home) {
+    this.pipes = new Pipes(home.run);
+  }
+
+  of(session: Session): Terminal[] {
+    return [...this.#own(session).values()];
+  }
+
+  /** Without an id, the agent's only terminal. */
+  find(session: Session, id: string | undefined): Terminal {
+    const all = this.of(session);
+    const open = all.filter(({ isOpen }) => isOpen);
+    const [only, second] = open.length > 0 ? open : all;
+    const found = id ? this.#own(session).get(`t${id.trim().replace(/^t/i, '')}`) : !second && only;
+    if (found) return found;
+    const ids = all.map((terminal) => terminal.id).join(', ') || 'none';
+    throw new Failure('not_found', `Give the id of one of your terminals: ${ids}.`);
+  }
+
+  async open(effect: CommandEffect, ports: number[], context: Context): Promise<Terminal> {
+    const { runner, session, signal } = context;
+    const [{ spawn }, { Screen, size }] = await Promise.all([import('@lydell/node-pty'), import('./screen.ts')]);
+    this.#makeRoom(session);
+    const { job, launch } = await runner.prepare({ session, effect, ...shell, terminal: { ports } });
+    let terminal: Terminal | undefined;
+    try {
+      await keepUndoable(job, context);
+      const pty = spawn(launch.file, launch.args, { ...size, cwd: launch.cwd, env: launch.env });
+      terminal = new Terminal(`t${++this.#lastId}`, job, ports, pty, new Screen((data) => pty.write(data)));
+      await terminal.ready(startMs, signal);
+      if (ports.length > 0 && !job.ended.aborted) lendPorts(job, ports, context);
+    } catch (error) {
+      await (terminal ? terminal.close() : job.finish());
+      throw error;
+    }
+    this.#own(session).set(terminal.id, terminal);
+    return terminal;
+  }
+
+  async close(terminal: Terminal): Promise<void> {
+    await terminal.close();
+    this.#own(terminal.job.session).delete(terminal.id);
+  }
+
+  #makeRoom(session: Session): void {
+    const all = this.of(session);
+    if (all.length < maxPerAgent) return;
+    const ended = all.find(({ isOpen }) => !isOpen);
+    if (!ended) throw new Failure('limit', `You have ${maxPerAgent} terminals open. Close one first.`);
+    this.#own(session).delete(ended.id);
+  }
+
+  #own(session: Session): Map<string, Terminal> {
+    const own = this.#all.get(session) ?? new Map<string, Terminal>();
+    this.#all.set(session, own);
+    return own;
+  }
+}

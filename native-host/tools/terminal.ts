@@ -1,0 +1,229 @@
+import * as z from 'zod';
+import { clip } from '../../protocol/text.ts';
+import type { Part } from '../output/parts.ts';
+import { loopbackPort } from '../policy/command-needs.ts';
+import { parseScript } from '../policy/command-parse.ts';
+import type { CommandEffect } from '../policy/commands.ts';
+import { listWorkspaces, workspaceOf } from '../policy/paths.ts';
+import { execute } from '../terminal/exec.ts';
+import { commandText } from '../terminal/output.ts';
+import { commandEffect, needsOf } from '../terminal/request.ts';
+import type { Terminal, Wait } from '../terminal/terminal.ts';
+import { lenient } from './fs.ts';
+import { type Context, cursor, defineTool, type Tool, type ToolDefinition } from './tool.ts';
+
+/** A command is one argument of a process, and Linux takes 128 KiB for that. */
+const maxCommandBytes = 100_000;
+/** MCP clients give up on a call at 60 s. */
+const defaultSeconds = { exec: 50, pattern: 30, quiet: 10 };
+
+const shellText = z
+  .string()
+  .refine((text) => !text.includes('\0'), 'has a NUL character')
+  .refine((text) => Buffer.byteLength(text) <= maxCommandBytes, `is over ${maxCommandBytes} bytes; put it in a file`);
+const flag = z.boolean().optional();
+const id = z.coerce.string().optional();
+const cwd = z.string().optional();
+const hosts = z.array(z.string()).max(20).optional();
+const timeoutSeconds = z.coerce.number().min(0).max(3600).optional();
+const waitFor = z.string().max(1000).optional();
+
+const otherNames: Record<string, RegExp> = {
+  command: /^(?:cmd|script)$/,
+  cwd: /^(?:workdir|workingdirectory|dir|directory|path)$/,
+  id: /^(?:terminal|terminalid|session|sessionid)$/,
+  text: /^(?:input|data|command|cmd|keys)$/,
+  enter: /^(?:submit|newline)$/,
+  waitFor: /^(?:pattern|until|expect)$/,
+  timeoutSeconds: /^timeout$/,
+  ports: /^port$/,
+  hosts: /^host$/,
+};
+
+/** Offered where a workspace runs commands, and taking arguments under the names that other tools of this kind use. */
+function terminalTool<Input extends z.ZodObject, Seen = undefined>(tool: ToolDefinition<Input, Seen>): Tool {
+  const respelled = ([key, value]: [string, unknown]): [string, unknown] => {
+    const word = key.toLowerCase().replace(/[-_]/g, '');
+    const name = Object.keys(tool.input.shape).find((own) => otherNames[own]?.test(word)) ?? key;
+    return [name, ['ports', 'hosts'].includes(name) && value !== null ? [value].flat() : value];
+  };
+  return defineTool({
+    ...tool,
+    offered: ({ readOnly }, { workspaces }) => !readOnly && listWorkspaces(workspaces).some(({ terminal }) => terminal),
+    respell: (args) => lenient(tool.input)(Object.fromEntries(Object.entries(args).map(respelled))),
+  });
+}
+
+const waitOf = (args: { waitFor?: string | undefined; timeoutSeconds?: number | undefined }): Wait => ({
+  pattern: args.waitFor,
+  seconds: args.timeoutSeconds ?? (args.waitFor ? defaultSeconds.pattern : defaultSeconds.quiet),
+});
+
+/** Lets the owner undo what `work` changes. */
+function undoable<T>({ cwd, command }: CommandEffect, context: Context, work: () => Promise<T>): Promise<T> {
+  const workspace = workspaceOf(context.config.current.workspaces, cwd);
+  return workspace?.write ? context.checkpoints.around(workspace.root, command.trim(), work) : work();
+}
+
+/** The keys for `text`. Enter follows, unless the text already ends in a key of its own. */
+function keysOf(text: string, enter: boolean): string {
+  const lines = text.replace(/\r\n?/g, '\n');
+  return enter && !/\p{Cc}(?:[[O][\d;]*[A-Z~])?$/u.test(lines) ? `${lines}\n` : lines;
+}
+
+function typeAndRead(
+  terminal: Terminal,
+  keys: string,
+  judged: CommandEffect,
+  wait: Wait,
+  context: Context,
+): Promise<Part[]> {
+  return undoable(judged, context, async () => {
+    terminal.type(keys, judged);
+    const { effect, view } = terminal.job;
+    const needs = needsOf(parseScript(judged.command), effect.cwd, view.workspace, context);
+    const lacks = (needs.git && !effect.git) || (needs.hosts.some((host) => !loopbackPort(host)) && !effect.network);
+    const note =
+      lacks && !effect.unsandboxed ? ['This terminal has no network or .git access. Use terminal_exec for that.'] : [];
+    return [...(await terminal.read(wait, context.signal)), ...note];
+  });
+}
+
+const exec = terminalTool({
+  name: 'terminal_exec',
+  description:
+    'Run bash in a sandbox: no network, .git read-only, secrets hidden. The options ask the owner for more; npm install, git commit etc. need none.',
+  input: z.object({
+    command: shellText.refine((text) => text.trim() !== '', 'is empty'),
+    cwd,
+    timeoutSeconds,
+    hosts,
+    network: flag,
+    git: flag,
+    secrets: flag,
+    unsandboxed: flag,
+    cursor,
+  }),
+  unlisted: ['cursor'],
+  readOnly: false,
+  destructive: true,
+  may: ['command'],
+  look: commandEffect,
+  effects: (_, effect) => [effect],
+  run: (args, context, effect) =>
+    undoable(effect, context, () => execute(effect, args.timeoutSeconds || defaultSeconds.exec, context)),
+});
+
+const open = terminalTool({
+  name: 'terminal_open',
+  description: 'Open a lasting shell, for servers and REPLs. The browser and other commands can reach its ports.',
+  input: z.object({
+    command: shellText.optional(),
+    cwd,
+    ports: z.array(z.coerce.number().int().min(1).max(65_535)).max(10).optional(),
+    hosts,
+    secrets: flag,
+    waitFor,
+    timeoutSeconds,
+    network: flag,
+    git: flag,
+  }),
+  unlisted: ['timeoutSeconds', 'network', 'git'],
+  readOnly: false,
+  destructive: true,
+  may: ['command', 'serve'],
+  look: async (args, context): Promise<CommandEffect> => ({
+    ...(await commandEffect(args, context)),
+    command: args.command?.trim() ? keysOf(args.command, true) : '',
+    typed: true,
+  }),
+  effects: ({ ports = [] }, effect) => [
+    effect,
+    ...(ports.length > 0 ? [{ kind: 'serve' as const, cwd: effect.cwd, ports: [...new Set(ports)] }] : []),
+  ],
+  run: async (args, context, effect) => {
+    const terminal = await context.terminals.open(effect, [...new Set(args.ports)], context);
+    if (!effect.command || !terminal.isOpen) return terminal.read({ seconds: 0 }, context.signal);
+    return typeAndRead(terminal, effect.command, effect, waitOf(args), context);
+  },
+});
+
+const write = terminalTool({
+  name: 'terminal_write',
+  description: 'Type into a terminal, press Enter, and read.',
+  input: z.object({ id, text: shellText, enter: flag, waitFor, timeoutSeconds }),
+  readOnly: false,
+  destructive: true,
+  may: ['command'],
+  look: ({ id, text, enter = true }, { terminals, session }) => {
+    const terminal = terminals.find(session, id);
+    const keys = keysOf(text, enter);
+    return { terminal, keys, effect: terminal.effectOf(keys) };
+  },
+  effects: (_, { effect }) => [effect],
+  run: (args, context, { terminal, keys, effect }) => typeAndRead(terminal, keys, effect, waitOf(args), context),
+});
+
+/** Reads on while the terminal's last command may still be changing files. */
+const readOn = (terminal: Terminal, wait: Wait, context: Context): Promise<Part[]> =>
+  undoable({ ...terminal.job.effect, command: terminal.job.command }, context, () =>
+    terminal.read(wait, context.signal),
+  );
+
+/** What the tools that start nothing have in common. */
+const onTerminal = { may: [], effects: () => [] };
+
+const read = terminalTool({
+  ...onTerminal,
+  name: 'terminal_read',
+  description: 'New output of a terminal, once it is quiet or matches waitFor (text or regex).',
+  input: z.object({ id, waitFor, timeoutSeconds, cursor }),
+  unlisted: ['cursor'],
+  readOnly: true,
+  run: (args, context) => readOn(context.terminals.find(context.session, args.id), waitOf(args), context),
+});
+
+const interrupt = terminalTool({
+  ...onTerminal,
+  name: 'terminal_interrupt',
+  description: 'Press Ctrl-C.',
+  input: z.object({ id }),
+  readOnly: false,
+  run: ({ id }, context) => {
+    const terminal = context.terminals.find(context.session, id);
+    terminal.interrupt();
+    return readOn(terminal, waitOf({}), context);
+  },
+});
+
+const close = terminalTool({
+  ...onTerminal,
+  name: 'terminal_close',
+  description: 'End a terminal and its programs.',
+  input: z.object({ id }),
+  readOnly: false,
+  run: async ({ id }, { terminals, session }) => {
+    const terminal = terminals.find(session, id);
+    await terminals.close(terminal);
+    return [`terminal ${terminal.id}: closed`];
+  },
+});
+
+const list = terminalTool({
+  ...onTerminal,
+  name: 'terminal_list',
+  description: 'Your terminals.',
+  input: z.object({}),
+  readOnly: true,
+  run: (_, { terminals, session }) => {
+    const lines = terminals
+      .of(session)
+      .flatMap(({ id, state, ports, job }) => [
+        `terminal ${id}: ${state}${ports.length > 0 ? `; ports ${ports.join(', ')}` : ''}`,
+        ...commandText(`${job.effect.cwd} $ ${clip(job.command.trim(), 200)}`),
+      ]);
+    return lines.length > 0 ? lines : ['You have no terminals.'];
+  },
+});
+
+export const terminalTools = [exec, open, write, read, interrupt, close, list];
