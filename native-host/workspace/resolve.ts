@@ -8,8 +8,14 @@ import { Failure } from '../../protocol/errors.ts';
 const maxLinks = 40;
 
 /** Expands `~` and `file:` addresses, since no shell has. */
-export const expandPath = (typed: string): string =>
-  /^file:\/\/(?:localhost)?\//i.test(typed) ? fileURLToPath(typed) : typed.replace(/^~(?=\/|$)/, () => homedir());
+export function expandPath(typed: string): string {
+  if (!/^file:\/\//i.test(typed)) return typed.replace(/^~(?=\/|$)/, () => homedir());
+  try {
+    return fileURLToPath(typed);
+  } catch {
+    throw new Failure('invalid_input', 'That file: address names no path on this machine.');
+  }
+}
 
 function linkTarget(path: string): string | undefined {
   try {
