@@ -131,6 +131,9 @@ policy:
     browser_read: [read]
     browser_wait_for: [read]
     browser_take_screenshot: [read]
+    browser_file_upload: [upload, fileRead, input]
+    browser_downloads: [fileWrite]
+    browser_batch: []
 
     browser_click: [input, navigate, read]
     browser_type: [input]

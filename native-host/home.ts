@@ -9,6 +9,7 @@ const entries = {
   config: 'config.json',
   audit: 'audit',
   checkpoints: 'checkpoints',
+  downloads: 'downloads',
   logs: 'logs',
   quarantine: 'quarantine',
   run: 'run',

@@ -8,6 +8,7 @@ import { GrantBook } from './approvals/grant-book.ts';
 import { OwnerDesk } from './approvals/owner-desk.ts';
 import { AuditLog } from './audit/log.ts';
 import { Browser } from './browser/browser.ts';
+import { Downloads } from './browser/downloads.ts';
 import { Handovers } from './browser/handovers.ts';
 import { prefixSource } from './browser/prefixes.ts';
 import { Checkpoints } from './checkpoints/checkpoints.ts';
@@ -51,7 +52,9 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     isPopupOpen: () => desk.isAttended('popup'),
     ask: (request, ownerIsThere) => gate.ask(request, ownerIsThere),
   });
+  const downloads = new Downloads(home.downloads, judge);
   const browser: Browser = new Browser({
+    downloads,
     traffic,
     home,
     log,
@@ -77,6 +80,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     provenance: new Provenance(home.provenance),
     browser,
     devtools: new Devtools(browser, judge),
+    downloads,
     handovers: new Handovers(browser, sessions),
     checkpoints,
     runner,

@@ -3,6 +3,7 @@ import type { Approvals } from './approvals/approvals.ts';
 import type { GrantBook } from './approvals/grant-book.ts';
 import type { AuditLog } from './audit/log.ts';
 import type { Browser } from './browser/browser.ts';
+import type { Downloads } from './browser/downloads.ts';
 import type { Handovers } from './browser/handovers.ts';
 import type { Checkpoints } from './checkpoints/checkpoints.ts';
 import type { LiveConfig } from './config/live.ts';
@@ -31,6 +32,7 @@ export interface Services {
   provenance: Provenance;
   browser: Browser;
   devtools: Devtools;
+  downloads: Downloads;
   handovers: Handovers;
   checkpoints: Checkpoints;
   files: Files;

@@ -1,7 +1,9 @@
 // What the host asks of a tab. No result holds a plain string that a page could have written.
+
 import * as z from 'zod';
 import { actionSchema, elementSchema, refSchema, remarksSchema } from './actions.ts';
 import { tabIdSchema, untrustedSchema } from './schemas.ts';
+import { imageFormatSchema, pictureSchema, uploadFileSchema } from './transfer.ts';
 
 export { type ElementInfo, refSchema } from './actions.ts';
 
@@ -55,9 +57,20 @@ export const driverContract = {
     params: inTab.extend({ text: z.string().optional(), textGone: z.string().optional(), ms: z.number() }),
     result: outcomeSchema,
   },
+  /** Here and in `upload`, `origin` is the one that was judged. */
   screenshot: {
-    params: inTab.extend({ format: z.enum(['png', 'jpeg']) }),
-    result: z.object({ data: z.string().regex(/^[A-Za-z0-9+/=]*$/), url: untrustedSchema }),
+    params: inTab.extend({
+      ref: refSchema.optional(),
+      fullPage: z.boolean(),
+      format: imageFormatSchema,
+      origin: z.string(),
+    }),
+    result: pictureSchema,
+  },
+  fileReceiver: { params: inTab, result: untrustedSchema },
+  upload: {
+    params: inTab.extend({ on: elementSchema.optional(), files: z.array(uploadFileSchema), origin: z.string() }),
+    result: outcomeSchema,
   },
   /** Makes the tab the front one of its window, without raising the window. */
   show: { params: inTab, result: z.void() },

@@ -5,11 +5,13 @@ import type { Handlers } from '../../protocol/rpc.ts';
 import { untrusted } from '../../protocol/untrusted.ts';
 import { act, answerDialog, inspect, settle } from './acting.ts';
 import { back, navigate, previousEntry } from './navigation.ts';
+import { outcomeOf } from './outcome.ts';
 import type { DriverPorts } from './ports.ts';
 import { Prefixes } from './prefixes.ts';
 import { find, read, snapshot, waitFor } from './reading.ts';
 import { screenshot } from './screenshot.ts';
 import { Tab } from './tab.ts';
+import { Uploads } from './upload.ts';
 
 const callMs = 30_000;
 
@@ -19,13 +21,17 @@ type Work<P, R> = (tab: Tab, params: P, signal: AbortSignal) => Promise<R>;
 export function createDriver(ports: DriverPorts): Handlers<DriverContract> {
   const tabs = new Map<string, Promise<Tab>>();
   const queues = new WeakMap<Tab, Promise<unknown>>();
+  const uploads = new WeakMap<Tab, Uploads>();
+  const uploadsOf = (tab: Tab): Uploads => uploads.get(tab) ?? new Uploads(tab);
   const prefixes = new Prefixes(() => ports.reservePrefixes());
 
   async function attach(id: string): Promise<Tab> {
     try {
       const port = await ports.attach(id);
       port.gone.addEventListener('abort', () => tabs.delete(id));
-      return await new Tab(id, port, prefixes).start();
+      const tab = new Tab(id, port, prefixes);
+      uploads.set(tab, uploadsOf(tab));
+      return await tab.start();
     } catch (error) {
       tabs.delete(id);
       throw error;
@@ -73,7 +79,9 @@ export function createDriver(ports: DriverPorts): Handlers<DriverContract> {
     read: on(read),
     find: on(find),
     waitFor: on(waitFor),
-    screenshot: on(screenshot),
+    screenshot: inTurn(screenshot),
+    fileReceiver: on((tab) => uploadsOf(tab).receiver()),
+    upload: inTurn((tab, params, signal) => outcomeOf(tab, signal, () => uploadsOf(tab).upload(params, signal))),
     show: on((tab) => tab.port.show()),
     navigate: inTurn((tab, { url }, signal) => navigate(tab, url, signal)),
     back: inTurn((tab, _, signal) => back(tab, signal)),

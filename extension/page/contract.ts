@@ -1,7 +1,9 @@
 // What the driver asks of a document. Page code imports only the types, which keeps zod out of every frame.
+
 import * as z from 'zod';
 import { failureSchema, noParams, untrustedSchema } from '../../protocol/schemas.ts';
 import { actionContract } from './actions/contract.ts';
+import { transferPageContract } from './transfer-contract.ts';
 import { viewContract } from './view-contract.ts';
 
 const element = z.object({ ref: z.string() });
@@ -9,6 +11,7 @@ const element = z.object({ ref: z.string() });
 export const pageContract = {
   ...viewContract,
   ...actionContract,
+  ...transferPageContract,
   greetFrame: { params: element.extend({ token: z.string() }), result: z.void() },
   frameAddress: { params: element, result: untrustedSchema },
   /** The ref of the frame that has the focus, if one has. */

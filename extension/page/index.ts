@@ -8,6 +8,8 @@ import { fromPage } from './dom.ts';
 import { answerGreetings, focusedFrame, frameAddress, greetFrame } from './frames.ts';
 import { Refs } from './refs.ts';
 import { refsKey } from './refs-key.ts';
+import { transferMethods } from './transfer.ts';
+import { ChooserTrap } from './upload.ts';
 import { Views } from './views.ts';
 import { nextChange } from './wait.ts';
 
@@ -17,7 +19,7 @@ type Methods = {
   ) => Result<PageContract, M> | Promise<Result<PageContract, M>>;
 };
 
-function createMethods(refs: Refs, guard: InputGuard): Methods {
+function createMethods(refs: Refs, guard: InputGuard, trap: ChooserTrap): Methods {
   const views = new Views(refs);
   return {
     view: async ({ request, onWhite }) => {
@@ -30,6 +32,7 @@ function createMethods(refs: Refs, guard: InputGuard): Methods {
     frameAddress: ({ ref }) => frameAddress(refs.resolve(ref)),
     focusedFrame: () => focusedFrame(refs),
     ...actionMethods(refs, guard),
+    ...transferMethods(refs, trap),
   };
 }
 
@@ -41,12 +44,13 @@ export function createPage(announce: (token: string) => void): (request: PageReq
   answerGreetings(announce);
   watchPasswords();
   const guard = new InputGuard();
+  const trap = new ChooserTrap();
   let served: { refs: Refs; methods: Methods } | undefined;
   return async <M extends keyof PageContract>({ method, params, prefix }: PageRequest<M>): Promise<PageReply> => {
     if (!served) {
       const refs = new Refs(prefix);
       Reflect.set(globalThis, Symbol.for(refsKey), refs);
-      served = { refs, methods: createMethods(refs, guard) };
+      served = { refs, methods: createMethods(refs, guard, trap) };
     }
     const about = { prefix: served.refs.prefix, opaqueUrl: fromPage('').source === 'null' ? location.href : undefined };
     try {

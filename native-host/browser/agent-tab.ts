@@ -17,7 +17,7 @@ export interface Connection {
 }
 
 /** The driver's methods that leave the page as it is. Any other, if it is cut short, has an unknown outcome. */
-const onlyLooks: readonly string[] = ['inspect', 'previousUrl', 'snapshot', 'screenshot', 'waitFor'];
+const onlyLooks: readonly string[] = ['inspect', 'previousUrl', 'snapshot', 'read', 'find', 'screenshot', 'waitFor'];
 
 /** A tab in the hands of one agent. It is the only way from a tool to the driver. */
 export class AgentTab {

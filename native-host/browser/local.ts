@@ -5,6 +5,7 @@ import type { Traffic } from '../guard/traffic.ts';
 import type { Home } from '../home.ts';
 import { installed } from '../install/package.ts';
 import type { Judge } from '../judge.ts';
+import type { Downloads } from './downloads.ts';
 import { driverServices } from './driver-services.ts';
 import { ExtensionLink, type TakeSeat } from './extension-link.ts';
 import type { Running } from './fleet.ts';
@@ -25,6 +26,7 @@ export interface LocalParts {
   log: Logger;
   judge: Judge;
   traffic: Traffic;
+  downloads: Downloads;
   takeSeat: TakeSeat;
   reservePrefixes(): string[];
 }
@@ -70,6 +72,7 @@ export function startLocalBrowser(path: string, headless: boolean, parts: LocalP
       traffic: parts.traffic,
       setFence: (fence) => driver.call('setFence', fence),
     }),
+    parts.downloads.watch({ cdp, tabs }, exited),
     cdp.send('Extensions.loadUnpacked', { path: installed.extension }),
   ]);
   const ready = within(startMs, steps, () => {

@@ -1,4 +1,5 @@
 // Every kind of effect that a call can have. Effects are stored in the audit log, so kinds and fields are only added.
+
 import * as z from 'zod';
 import { browserEffects, browserRules } from './browser.ts';
 import { commandEffects, commandRules } from './commands.ts';
@@ -7,6 +8,7 @@ import { fileEffects, fileRules } from './files.ts';
 import { flowEffects, flowRules } from './flows.ts';
 import { requestEffects, requestRules } from './requests.ts';
 import type { Rule, Rules } from './rule.ts';
+import { uploadEffect, uploadRules } from './uploads.ts';
 
 export const effectSchema = z.discriminatedUnion('kind', [
   // One family a line.
@@ -14,6 +16,7 @@ export const effectSchema = z.discriminatedUnion('kind', [
   ...requestEffects,
   ...flowEffects,
   ...fileEffects,
+  uploadEffect,
   ...commandEffects,
   ...devtoolsEffects,
 ]);
@@ -25,6 +28,7 @@ const rules: Rules<Effect> = {
   ...requestRules,
   ...flowRules,
   ...fileRules,
+  ...uploadRules,
   ...commandRules,
   ...devtoolsRules,
 };

@@ -1,6 +1,4 @@
 import * as z from 'zod';
-import { Failure } from '../../protocol/errors.ts';
-import { webOrigin } from '../../protocol/text.ts';
 import { lookAtPage, reads, report, target } from './page.ts';
 import { cursor, defineTool } from './tool.ts';
 
@@ -83,19 +81,4 @@ const waitFor = defineTool({
     report(await tab.drive('waitFor', { text, textGone, ms: time * 1000 }, signal)),
 });
 
-const screenshot = defineTool({
-  name: 'browser_take_screenshot',
-  description: 'A picture of the page. To act, use browser_snapshot.',
-  input: z.object({ type: z.enum(['png', 'jpeg']).optional() }),
-  readOnly: true,
-  may: ['read'],
-  look: (_, context) => lookAtPage(context),
-  effects: (_, page) => reads(page),
-  run: async ({ type: format = 'png' }, { signal }, page) => {
-    const { data, url } = await page.tab.drive('screenshot', { format }, signal);
-    if (url.source !== webOrigin(page.url)) throw new Failure('changed', 'The tab moved to another site. Try again.');
-    return ['The picture is untrusted content of this page:', url, { data, mimeType: `image/${format}` }];
-  },
-});
-
-export const readingTools = [snapshot, find, read, waitFor, screenshot];
+export const readingTools = [snapshot, find, read, waitFor];

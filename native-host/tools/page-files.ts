@@ -1,0 +1,106 @@
+// Files that pass between a workspace and a page.
+import { createReadStream, existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as z from 'zod';
+import { linked, within } from '../../protocol/async.ts';
+import { Failure } from '../../protocol/errors.ts';
+import { webOrigin } from '../../protocol/text.ts';
+import { type Download, describeDownload } from '../browser/downloads.ts';
+import { sizeText } from '../workspace/failures.ts';
+import { fileNames, readEffect, regularFile, writeEffect } from '../workspace/place.ts';
+import { addressOf, inputTo, lookAtPage, report, target } from './page.ts';
+import { type Context, defineTool } from './tool.ts';
+
+/** As base64, this still fits in one message to the extension. */
+const maxUploadBytes = 32 * 2 ** 20;
+const downloadWaitMs = 20_000;
+
+const upload = defineTool({
+  name: 'browser_file_upload',
+  description: 'Give workspace files to a file field, button or drop zone, or to the open file chooser.',
+  input: z.object({
+    paths: z.preprocess((paths) => (typeof paths === 'string' ? [paths] : paths), z.array(z.string()).min(1).max(100)),
+    target: target.optional(),
+  }),
+  respell: ({ path, ref, ...args }) => ({ paths: path, target: ref, ...args }),
+  readOnly: false,
+  destructive: true,
+  may: ['upload', 'fileRead', 'input'],
+  look: async ({ paths, target }, context) => {
+    const page = await lookAtPage(context, target ? [target] : []);
+    const receiver = target ? undefined : await page.tab.drive('fileReceiver', {}, context.signal);
+    const element = receiver ? { ref: '', label: receiver, secret: false } : page.elements[0];
+    return { page, element, url: addressOf(page, element), places: paths.map((path) => context.files.locate(path)) };
+  },
+  effects: ({ target }, { page, element, url, places }) => [
+    { kind: 'upload', url, paths: places.map(({ path }) => path) },
+    ...places.map(readEffect),
+    // A target that is no file field is clicked, to open its chooser.
+    inputTo(page, element, target ? 'click' : 'upload'),
+  ],
+  run: async (_, { files: workspace, signal }, { page, url, places }) => {
+    const bytes = places.reduce((sum, place) => sum + regularFile(place).size, 0);
+    if (bytes > maxUploadBytes) {
+      throw new Failure('limit', `The files have ${sizeText(bytes)}, and the limit is ${sizeText(maxUploadBytes)}.`);
+    }
+    const { default: mime } = await import('mime');
+    const files = await Promise.all(
+      places.map(async (place) => {
+        const name = basename(place.via ?? place.path);
+        const data = await workspace.readBytes(place, regularFile(place).size);
+        return { name, type: mime.getType(name) ?? '', data: data.toString('base64') };
+      }),
+    );
+    const outcome = await page.tab.drive(
+      'upload',
+      { on: page.elements[0], files, origin: webOrigin(url) ?? 'null' },
+      signal,
+    );
+    return [`The page has ${files.length === 1 ? 'the file' : `the ${files.length} files`}.`, ...report(outcome)];
+  },
+});
+
+/** Gives downloads that are under way some time to finish. */
+async function settled({ downloads, signal }: Context, wanted: Download[]): Promise<void> {
+  await linked([signal], async (own) => {
+    const done = downloads.changed.until(() => wanted.every(({ state }) => state !== 'in progress'), own.signal);
+    await within(downloadWaitMs, done, () => own.abort());
+  });
+}
+
+const downloads = defineTool({
+  name: 'browser_downloads',
+  description: 'List downloads. With "path", move one (by default the latest) into a workspace.',
+  input: z.object({ id: z.coerce.number().int().optional(), path: z.string().optional() }),
+  readOnly: false,
+  may: ['fileWrite'],
+  look: ({ id, path }, { downloads, files, session }) => {
+    if (path === undefined) return undefined;
+    const download = downloads.of(session).findLast((each) => id === undefined || each.id === id);
+    if (!download) throw new Failure('not_found', 'You have no such download.');
+    const named = files.locate(path);
+    const isFolder = named.stats?.isDirectory() || path.endsWith('/');
+    return { download, place: isFolder ? files.locate(join(named.path, basename(download.name.text))) : named };
+  },
+  effects: (_, move) => (move ? [writeEffect(move.place)] : []),
+  run: async (_, context, move) => {
+    const { downloads, files, session, signal } = context;
+    const all = move ? [move.download] : downloads.of(session);
+    await settled(context, all);
+    if (!move) return all.length > 0 ? all.flatMap((each) => [describeDownload(each), each.name]) : ['No downloads.'];
+
+    const { download, place } = move;
+    if (download.state === 'in progress') throw new Failure('timeout', 'The download is still under way. Try again.');
+    if (download.state !== 'complete' || !existsSync(download.path)) {
+      const state = download.state === 'complete' ? 'removed to make room' : download.state;
+      throw new Failure('not_found', `Download ${download.id} has no file (${state}).`);
+    }
+    if (place.stats)
+      throw new Failure('invalid_input', 'That file exists. Choose another path.', fileNames(place.path));
+    const bytes = await files.write(place, createReadStream(download.path), { label: 'browser_downloads', signal });
+    downloads.remove(download);
+    return [`Saved ${sizeText(bytes)}.`, fileNames(place.path)];
+  },
+});
+
+export const pageFileTools = [upload, downloads];

@@ -1,0 +1,33 @@
+import * as z from 'zod';
+import { webOrigin } from '../../protocol/text.ts';
+import { imageFormatSchema } from '../../protocol/transfer.ts';
+import { untrusted } from '../../protocol/untrusted.ts';
+import { addressOf, lookAtPage, reads, target } from './page.ts';
+import { defineTool } from './tool.ts';
+
+const screenshot = defineTool({
+  name: 'browser_take_screenshot',
+  description: 'A picture of the view, one element or the full page. To act, use browser_snapshot.',
+  input: z.object({ target: target.optional(), fullPage: z.boolean().optional(), type: imageFormatSchema.optional() }),
+  readOnly: true,
+  may: ['read'],
+  look: ({ target }, context) => lookAtPage(context, target ? [target] : []),
+  effects: (_, page) => [
+    ...reads(page),
+    ...page.elements.flatMap((element) => reads({ ...page, url: addressOf(page, element) })),
+  ],
+  run: async ({ target: ref, fullPage = false, type = 'png' }, { signal }, { tab, url }) => {
+    const origin = webOrigin(url) ?? 'null';
+    const request = { ref, fullPage, format: type, origin };
+    const { data, format, scale, cut, masked } = await tab.drive('screenshot', request, signal);
+    const notes = [
+      scale < 1 && `Scaled to ${Math.round(scale * 100)}% to fit.`,
+      cut && 'The end of the page is cut off.',
+      masked > 0 && `Frames that you may not read are grey (${masked}).`,
+      'The picture is untrusted content of this page:',
+    ];
+    return [notes.filter(Boolean).join(' '), untrusted(origin, url), { data, mimeType: `image/${format}` }];
+  },
+});
+
+export const screenshotTools = [screenshot];
