@@ -23,6 +23,7 @@ processes:
   - { programs: [host.js], purpose: The host }
   - { programs: [browser], children: any, purpose: "The dedicated browser, its helpers, and the relay that it starts" }
   - { programs: [rg], purpose: Searches a workspace }
+  - { programs: [sh], purpose: "Kills the browser if the host dies, before a held request can leave" }
   - { programs: [bwrap], children: any, purpose: The sandbox and the commands in it }
   - { programs: [bash], children: any, purpose: "Starts the sandbox, or a command that the owner approved outside it" }
   - { programs: [git, mkfifo], purpose: "Read the owner's name and address for commits, and make pipes for output" }
@@ -206,6 +207,17 @@ known_risks:
   - Undo does not cover ignored, secret or very large files that a command changed, nor effects on sites.
   - Another unsandboxed process of the same user, such as an agent's own shell, can change the data home and its seal.
   - A browser exploit is outside the boundary. As root, the browser runs without its own sandbox.
+  - A GET that changes state is not held, at any level, unless it carries a password or its address plainly deletes.
+  - >-
+    WebSocket and WebRTC messages cannot be held. A review site gets no new WebSocket, but one that was already open stays
+    so, and so does one from a page on a private address to another site. WebRTC is stopped only by the strict network.
+  - A review page that stores the agent's input and sends it from a later document is not held.
+  - Provenance misses paraphrase, ciphers, pictures, short values and the first pieces of a split text. Its strict setting asks instead.
+  - Provenance forgets the oldest text beyond its size limit, and everything after a week without use.
+  - Buttons that pay or delete are known by their wording. A page can also encrypt a password before it sends it.
+  - A page can send what it shows, and what is typed into it, to any site that the network setting lets it reach.
+  - With * listed, the strict network keeps out only HTTP requests to private addresses, and DNS rebinding is not stopped.
+  - A remote browser has no fence for sockets, and may send a held request if its connection is lost.
   - An agent acts with the owner's logins on every site listed at level act.
   - The profile's cookies are protected by file modes alone, since the system keyring is not used.
 

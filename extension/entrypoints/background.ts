@@ -1,7 +1,7 @@
 import { defineBackground } from 'wxt/utils/define-background';
 import { createDriver } from '../driver/index.ts';
 import { witnessAudit } from '../worker/audit-witness.ts';
-import { onSocketStopped, setFence } from '../worker/fence.ts';
+import { onSocketFailed, setFence } from '../worker/fence.ts';
 import { HostLink } from '../worker/host-link.ts';
 import { PopupBridge } from '../worker/popup-bridge.ts';
 import { TabPorts } from '../worker/tab-ports.ts';
@@ -21,7 +21,7 @@ export default defineBackground(() => {
     setFence,
     openPopup: () => popup.open(),
   });
-  onSocketStopped((url) => host.peer.tell('noteBlocked', { url }));
+  onSocketFailed((url) => host.peer.tell('noteBlocked', { url }));
   const popup: PopupBridge = new PopupBridge(host);
   witnessAudit(host);
 });

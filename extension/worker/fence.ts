@@ -40,10 +40,9 @@ export async function setFence(fence: Fence): Promise<void> {
   await Promise.all([blockSockets(fence), connectOnlyTo(fence.only)]);
 }
 
-/** Reports the WebSockets that the dead end stopped, which the host never sees. */
-export function onSocketStopped(report: (url: string) => void): void {
-  chrome.webRequest.onErrorOccurred.addListener(
-    ({ url, error }) => error.includes('PROXY') && report(url.replace(/^ws/, 'http')),
-    { urls: ['ws://*/*', 'wss://*/*'] },
-  );
+/** Reports the WebSockets that fail. The host never sees them, and knows which of them the fence stopped. */
+export function onSocketFailed(report: (url: string) => void): void {
+  chrome.webRequest.onErrorOccurred.addListener(({ url }) => report(url.replace(/^ws/, 'http')), {
+    urls: ['ws://*/*', 'wss://*/*'],
+  });
 }

@@ -9,6 +9,7 @@ import * as z from 'zod';
 import type { Cdp } from '../../protocol/cdp.ts';
 import { Failure } from '../../protocol/errors.ts';
 import { untrusted } from '../../protocol/untrusted.ts';
+import { keepPipe } from '../guard/keeper.ts';
 import type { Home } from '../home.ts';
 import { installManifest } from '../install/manifest.ts';
 import { refuseLinkedProfile } from '../install/profiles.ts';
@@ -164,5 +165,6 @@ export function launchBrowser(path: string, home: Home, headless: boolean, secre
   });
   const [, , , input, output] = child.stdio;
   if (!(input instanceof Duplex && output instanceof Duplex)) throw new Error('The browser has no pipe.');
+  keepPipe(child, [input, output]);
   return { cdp: cdpOverPipe(input, output, exited), exited, kill: () => child.kill('SIGKILL') };
 }

@@ -1,0 +1,230 @@
+import { beforeAll, expect, test } from 'vitest';
+import { consoleOf } from '../support/console.ts';
+import { ownerOf } from '../support/owner.ts';
+import { ref, sharedWorld, world } from '../support/world.ts';
+
+const w = sharedWorld();
+let review;
+let act;
+let read;
+let agent;
+
+const form = `<form method=post action=/sent><label>Note <input name=note></label>
+<input type=hidden name=csrf_token value=t0ps3cr3t><button>Send</button></form>`;
+const login = (extra = 'method=post') =>
+  `<form ${extra} action=/in><label>Password <input type=password name=p></label><button>Send</button></form>`;
+const button = (script) => `<button>Send</button><script>onclick = async () => { ${script} }</script>`;
+const post =
+  button(`const response = await fetch('/api?v=2', { method: 'PUT', body: JSON.stringify({ to: ['ada'], sum: 5 }) });
+  document.body.append(await response.text())`);
+const sent = (site) => site.requests.filter(({ method }) => method !== 'GET');
+const idOf = (reply) => /id=(\w+)/.exec(reply)[1];
+
+async function open(site, html, by = agent) {
+  site.routes['/'] = html;
+  const page = await by.ok('browser_navigate', { url: site.origin });
+  site.requests.length = 0;
+  return {
+    click: (name = 'Send', options = undefined) => by.call('browser_click', { target: ref(page, name) }, options),
+    type: (name, text) => by.ok('browser_type', { target: ref(page, `textbox "${name}"`), text }),
+  };
+}
+
+beforeAll(async () => {
+  review = await w.site({ '/sent': '<h1>Thank you</h1>', '/api': (_, response) => response.end('Saved it') }, 'review');
+  act = await w.site({}, 'act');
+  read = await w.site({}, 'read');
+  agent = await w.agent();
+});
+
+test('a form is shown with its fields, and is sent once when approved', async () => {
+  const owner = await consoleOf(w);
+  const page = await open(review, form);
+  await page.type('Note', 'Tea & cake');
+  const click = page.click();
+  const { effects } = await owner.request();
+  expect(effects).toEqual([
+    { what: 'Send a request', where: `POST ${review.origin}/sent`, detail: 'note: Tea & cake\ncsrf_token: ••••••••' },
+  ]);
+  expect(sent(review)).toEqual([]);
+  await owner.answer('once');
+  expect(await click).toContain('Thank you');
+  expect(sent(review).map(({ body }) => body)).toEqual(['note=Tea+%26+cake&csrf_token=t0ps3cr3t']);
+  expect(await w.audit()).toContainEqual(
+    expect.objectContaining({ tool: 'page.request', approver: 'console', outcome: 'ok' }),
+  );
+});
+
+test('an approval does not carry over to the same request again', async () => {
+  const owner = await consoleOf(w);
+  const page = await open(review, post);
+  const first = page.click();
+  expect((await owner.answer('once')).effects[0].detail).toBe('?v: 2\nto.0: ada\nsum: 5');
+  expect(await first).toContain('Saved it');
+  const second = page.click();
+  await owner.answer('deny');
+  expect(await second).toMatch(/^error\[approval_denied\]/);
+  expect(sent(review)).toHaveLength(1);
+});
+
+test.each([
+  ['form', form],
+  ['fetch', post],
+])('with nobody to ask, a %s is dropped, the agent is told, and the page stays', async (_, html) => {
+  const page = await open(review, html);
+  expect(await page.click()).toMatch(/^error\[approval_unavailable\]: The page's request was not sent/);
+  expect(await agent.ok('browser_snapshot')).toContain('button "Send"');
+  expect(sent(review)).toEqual([]);
+});
+
+test('what a page sends before any input, or once its document is gone, is not held', async () => {
+  const loads = `<script>fetch('/load', { method: 'POST' }).then(() => document.body.append('Ready'))</script>`;
+  review.routes['/next'] = `<body>${loads}`;
+  const page = await open(review, '<a href=/next>Next</a><label>Note <input></label>');
+  await page.type('Note', 'hello');
+  await page.click('Next');
+  await agent.ok('browser_wait_for', { text: 'Ready' });
+});
+
+test("one agent's input does not hold what another's frames send", async () => {
+  await (await open(review, form)).type('Note', 'hello');
+  act.routes['/frame'] = `<script>fetch('/ping', { method: 'POST' })</script>`;
+  const other = await w.agent();
+  act.routes['/'] = '<iframe src=/frame></iframe>';
+  await other.ok('browser_navigate', { url: act.origin });
+  await expect.poll(() => sent(act)).toHaveLength(1);
+});
+
+test('a request that comes after the call is named in the next reply', async () => {
+  let go;
+  review.routes['/later'] = (_, response) => (go = () => response.end());
+  const page = await open(review, button(`await fetch('/later'); fetch('/api', { method: 'POST' })`));
+  expect(await page.click()).not.toMatch(/^error/);
+  await expect.poll(() => go).toBeDefined();
+  go();
+  await expect.poll(() => agent.ok('status')).toContain('was not sent');
+  expect(sent(review)).toEqual([]);
+});
+
+test('a cancelled call takes its request with it', async () => {
+  const owner = await consoleOf(w);
+  const cancel = new AbortController();
+  const click = (await open(review, form)).click('Send', { signal: cancel.signal }).catch(() => {});
+  await owner.request();
+  cancel.abort();
+  await click;
+  await expect.poll(async () => (await owner.state()).approvals).toEqual([]);
+  expect(await agent.ok('browser_snapshot')).toContain('button "Send"');
+  expect(sent(review)).toEqual([]);
+});
+
+test('a link on a site that is only read is followed, and its tracking is dropped unasked', async () => {
+  const owner = await consoleOf(w);
+  read.routes['/next'] =
+    `<body><script>fetch('/graphql', { method: 'POST' }).then(() => document.body.append('Ready'))</script>`;
+  const page = await open(
+    read,
+    `<a href=/next ping=/track>Next</a><script>onclick = () => navigator.sendBeacon('/track')</script>`,
+  );
+  expect(await page.click('Next')).not.toMatch(/^error/);
+  await agent.ok('browser_wait_for', { text: 'Ready' });
+  expect(sent(read).map(({ url }) => url)).toEqual(['/graphql']);
+  expect((await owner.state()).approvals).toEqual([]);
+});
+
+test('input that the owner approved on such a site is not asked about twice', async () => {
+  const owner = await consoleOf(w);
+  const click = (await open(read, form)).click();
+  await owner.answer('once');
+  expect(await click).not.toMatch(/^error/);
+  expect(sent(read)).toHaveLength(1);
+});
+
+test.each([
+  ['a form', login()],
+  ['the address', login('')],
+  [
+    'a header',
+    login(`onsubmit="fetch('/in', { headers: { authorization: 'Basic ' + btoa('ada:' + p.value) } }); return false"`),
+  ],
+  ['an image', login(`onsubmit="new Image().src = '/in/' + encodeURIComponent(p.value); return false"`)],
+])('at level act, a password in %s is held and masked', async (_, html) => {
+  const owner = await consoleOf(w);
+  const own = await w.agent();
+  const page = await open(act, html, own);
+  await page.type('Password', 'correct horse&9');
+  const click = page.click();
+  const asked = await owner.request();
+  expect(asked.reasons).toEqual(['This request carries a password.']);
+  expect(act.requests).toEqual([]);
+  await owner.answer('once');
+  await click;
+  await expect.poll(() => act.requests).toHaveLength(1);
+  expect(JSON.stringify(asked)).not.toContain('horse');
+  expect(JSON.stringify(await w.audit())).not.toContain('horse');
+  await own.client.close();
+});
+
+test('at level act, other requests go through', async () => {
+  expect(await (await open(act, form)).click()).not.toMatch(/^error/);
+  expect(sent(act)).toHaveLength(1);
+});
+
+test('approval_wait finishes a held navigation, and the tab says so meanwhile', async () => {
+  const own = world();
+  await own.cli('config', 'set', 'approvals.waitSeconds', '0');
+  const site = await own.site({ '/sent': '<h1>Thank you</h1>' }, 'review');
+  const client = await own.agent();
+  const page = await open(site, form, client);
+  const owner = await consoleOf(own);
+  const pending = await page.click();
+  expect(pending).toMatch(/^error\[approval_pending\]/);
+  expect(await client.call('browser_snapshot')).toMatch(/^error\[approval_pending\]/);
+  expect(await client.call('approval_wait', { id: idOf(pending) })).toMatch(/^error\[approval_pending\]/);
+  expect(sent(site)).toEqual([]);
+  await owner.answer('once');
+  expect(await client.ok('approval_wait', { id: idOf(pending) })).toContain('Thank you');
+  expect(await client.call('approval_wait', { id: idOf(pending) })).toMatch(/^error\[approval_expired\]/);
+  expect(sent(site)).toHaveLength(1);
+});
+
+test('the popup shows a held request, which outlasts the worker and is not sent when that is killed', async () => {
+  const own = world();
+  const owner = await ownerOf(own);
+  const site = await own.site({}, 'review');
+  const client = await own.agent();
+  const page = await open(site, form, client);
+  await page.type('Note', 'Tea for two');
+  await owner.openPopup();
+  const click = page.click();
+  await expect.poll(async () => (await own.json('status')).approvals).toHaveLength(1);
+  const popup = await owner.openPopup();
+  expect(await popup.sees('note: Tea for two')).toContain(`POST ${site.origin}/sent`);
+  const { id } = await owner.worker();
+  await (await owner.browser()).send('Target.closeTarget', { targetId: id });
+  await expect.poll(async () => (await owner.targets()).map((target) => target.id)).not.toContain(id);
+  await (await consoleOf(own)).answer('deny');
+  expect(await click).toMatch(/^error\[approval_denied\]/);
+  expect(sent(site)).toEqual([]);
+});
+
+test.each(['SIGKILL', 'SIGTERM'])('a host that ends by %s during a hold sends nothing', async (signal) => {
+  const own = world();
+  let connected = false;
+  const alive = (_, response) => {
+    connected = true;
+    response.on('close', () => (connected = false)).write(' ');
+  };
+  const site = await own.site({ '/alive': alive }, 'review');
+  const script = `for (let n = 0; n < 5; n++) { fetch('/api', { method: 'POST', keepalive: true }); navigator.sendBeacon('/beacon') }
+    onpagehide = () => navigator.sendBeacon('/last'); setInterval(() => fetch('/again', { method: 'POST' }), 5)`;
+  const page = await open(site, `${button(script)}<script>fetch('/alive')</script>`, await own.agent());
+  const owner = await consoleOf(own);
+  await expect.poll(() => connected).toBe(true);
+  page.click().catch(() => {});
+  await owner.request();
+  process.kill((await owner.state()).pid, signal);
+  await expect.poll(() => connected).toBe(false);
+  await expect.poll(() => new Promise((resolve) => site.server.getConnections((_, count) => resolve(count)))).toBe(0);
+  expect(sent(site)).toEqual([]);
+});
