@@ -75,6 +75,8 @@ const agentFlags = [
 ];
 
 const preferences = {
+  // Without this, session cookies are dropped at exit. The flag covers macOS, where this setting is protected.
+  session: { restore_on_startup: 1 },
   // Prefetching would reach sites that are not on the list.
   net: { network_prediction_options: 2 },
   // These prompts swallow input after a login.

@@ -7,6 +7,7 @@ import { Failure, messageOf } from '../../protocol/errors.ts';
 import { inspectConfig } from '../config/file.ts';
 import { browserChanges, chosenBrowser, storedWrapper, wrapperChanges, wrapperText } from '../config/launch-seal.ts';
 import type { Home } from '../home.ts';
+import { probeSandbox } from '../sandbox/probe.ts';
 import { readDeclaration } from '../surface/declaration.ts';
 import { listenersOf } from '../surface/listeners.ts';
 import { declaredListener, undeclaredProcesses } from '../surface/live.ts';
@@ -112,6 +113,14 @@ const socket: Look = async (home) => {
   return warn(`${detail}, and holds back a change that allows more`, 'Confirm it in the popup or `chaperone start`.');
 };
 
+const sandbox: Look = async (home) => {
+  const { workspaces } = inspectConfig(home).sealed;
+  const probe = await probeSandbox(Object.keys(workspaces));
+  if (probe.works) return ok(`${probe.program} ran a command`);
+  const isNeeded = Object.values(workspaces).some(({ terminal }) => terminal);
+  return (isNeeded ? fail : warn)(probe.problem, probe.fix);
+};
+
 const surface: Look = (home) => {
   const [declaration, own] = [readDeclaration(), ownProcesses(home)];
   const listeners = process.platform === 'linux' ? listenersOf(own) : [];
@@ -165,6 +174,7 @@ const looks = {
   wrapper,
   manifest,
   socket,
+  sandbox,
   surface,
 };
 
