@@ -32,15 +32,19 @@ processes:
 launch_services: []
 
 network:
+  # A listener with `when` is not there in ordinary use.
   listeners:
     - { type: unix, address: $CHAPERONE_HOME/run/agent.sock, purpose: Tool calls from agents }
     - { type: unix, address: $CHAPERONE_HOME/run/owner.sock, purpose: The owner's commands and console }
     - { type: unix, address: $CHAPERONE_HOME/run/relay.sock, purpose: The extension's messages }
-    - { type: unix, address: /tmp/chaperone-*/*/SingletonSocket, purpose: The browser's own lock on its profile }
+    - {
+        type: unix,
+        address: /tmp/chaperone-browser-*/*/SingletonSocket,
+        purpose: The browser's own lock on its profile,
+      }
     - { type: unix, address: $CHAPERONE_HOME/run/link-*/*, purpose: "One sandbox's proxy and ports, while it runs" }
     - { type: tcp, address: "127.0.0.1:*", when: a terminal serves ports, purpose: A port that the owner approved }
     - { type: tcp, address: "[::1]:*", when: a terminal serves ports, purpose: The same port over IPv6 }
-    # A listener with `when` is not there in ordinary use.
     - { type: tcp, address: "127.0.0.1:*", when: chaperone demo runs, purpose: The demo's embedded sites }
   egress:
     - { to: Listed sites, purpose: The pages that agents open }
@@ -61,7 +65,8 @@ filesystem:
   writes:
     - { path: $CHAPERONE_HOME, purpose: "Config, logs, checkpoints, sockets and browser profiles" }
     - { path: $WORKSPACE, purpose: File tools and commands where the owner allows writing }
-    - { path: /tmp/chaperone-*, purpose: The browser's lock socket and scratch files }
+    - { path: /tmp/chaperone-browser-*, purpose: The browser's lock socket and scratch files }
+    - { path: $TMPDIR/chaperone-demo-*, purpose: The demo's data home while it runs }
     - { path: $BROWSER_DATA/NativeMessagingHosts/dev.chaperone.host.json, purpose: Only by `chaperone install-host` }
     - { path: $NAMED_FILE, purpose: The archive that `chaperone debug-bundle` is asked for }
 

@@ -10,7 +10,7 @@ import { profileHolder } from './profiles.ts';
 export const scratchParent = '/tmp';
 
 const tag = (text: string, length: number): string => createHash('sha256').update(text).digest('hex').slice(0, length);
-const homePrefix = (home: Home): string => `chaperone-${tag(home.root, 12)}-`;
+const homePrefix = (home: Home): string => `chaperone-browser-${tag(home.root, 12)}-`;
 
 export const scratchFolders = (home: Home, prefix = homePrefix(home)): string[] =>
   readdirSync(scratchParent)
