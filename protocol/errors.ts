@@ -26,6 +26,7 @@ export const errorCodes = [
   'not_actionable',
   'outcome_unknown',
   'script_error',
+  'page_hung',
 ] as const;
 export type ErrorCode = (typeof errorCodes)[number];
 

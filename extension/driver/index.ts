@@ -45,7 +45,10 @@ export function createDriver(ports: DriverPorts): Handlers<DriverContract> {
       linked([signal], async (deadline) => {
         const ms = Math.max(callMs, (params.ms ?? 0) + 2000);
         const timer = setTimeout(
-          () => deadline.abort(new Failure('timeout', `The page did not respond within ${ms / 1000} s.`)),
+          () =>
+            deadline.abort(
+              new Failure('timeout', `The page did not respond within ${ms / 1000} s. browser_navigate leaves it.`),
+            ),
           ms,
         );
         try {

@@ -8,9 +8,9 @@ import { outcomeOf } from './outcome.ts';
 import type { Tab } from './tab.ts';
 
 /** A page that does not answer for this long is taken to be in an endless loop. */
-const hungMs = 2000;
+const hungMs = 5000;
 
-/** A page that holds a dialog open or never yields would keep the next one out of its process. */
+/** A page that holds a dialog open, or that never yields, would keep the next one waiting. */
 async function makeWay(tab: Tab, url: string, signal: AbortSignal): Promise<void> {
   if (!webOrigin(url)) throw new Failure('denied', 'Only http and https pages can be used.');
   const { dialog } = tab;
@@ -20,11 +20,10 @@ async function makeWay(tab: Tab, url: string, signal: AbortSignal): Promise<void
   }
   if (!webOrigin(tab.url) || tab.navigating) return;
   const answered = tab.send('Runtime.evaluate', { expression: '0' }).catch(() => {});
-  const stopScript = (): Promise<unknown> => tab.send('Runtime.terminateExecution').catch(() => {});
-  await orAbort(
-    within(hungMs, answered, () => within(hungMs, stopScript(), () => {})),
-    signal,
-  );
+  await within(hungMs, orAbort(answered, signal), () => {
+    // An extension's debugger may not stop a script, so it is for the caller to replace the tab.
+    if (!tab.dialog) throw new Failure('page_hung', 'The page is hung. browser_navigate replaces its tab.');
+  });
 }
 
 /** A server that never answers would otherwise leave the tab waiting, and arrive after the call was given up. */
@@ -44,23 +43,13 @@ export async function navigate(tab: Tab, url: string, signal: AbortSignal): Prom
     const { documents } = tab;
     const { errorText, loaderId, isDownload } = await tab.unlessDialog(tab.send('Page.navigate', { url }), signal);
     if (isDownload) return { caveat: 'download' };
-    if (errorText) throw await loadFailure(tab, errorText, documents, signal);
+    // For an error status without a body, the browser's own page follows, and has the status.
+    if (errorText && errorText !== 'net::ERR_HTTP_RESPONSE_CODE_FAILURE')
+      throw new Failure('navigation_failed', 'The page could not be loaded.', untrusted('browser', errorText));
     if (loaderId) await tab.changed.until(() => tab.documents !== documents || Boolean(tab.dialog), signal);
     else await tab.call(tab.port.topFrame, 'settle', {}, signal);
     return {};
   });
-}
-
-async function loadFailure(tab: Tab, errorText: string, documents: number, signal: AbortSignal): Promise<Failure> {
-  const cause = untrusted('browser', errorText);
-  if (errorText !== 'net::ERR_HTTP_RESPONSE_CODE_FAILURE')
-    return new Failure('navigation_failed', 'The page could not be loaded.', cause);
-  // For an error without a body the browser shows a page of its own, which has the status.
-  await tab.changed.until(() => tab.documents !== documents, signal);
-  const expression = "performance.getEntriesByType('navigation')[0].responseStatus";
-  const { result } = await tab.send('Runtime.evaluate', { expression });
-  const status = Number(result.value) ? `status ${Number(result.value)}` : 'an error';
-  return new Failure('navigation_failed', `The server answered with ${status} and no page.`);
 }
 
 export async function previousEntry(tab: Tab): Promise<Protocol.Page.NavigationEntry> {

@@ -3,6 +3,7 @@ import { within } from '../../protocol/async.ts';
 import type { Outcome } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
 import { webOrigin } from '../../protocol/text.ts';
+import { untrusted } from '../../protocol/untrusted.ts';
 import { DocumentGone } from './frames.ts';
 import { DialogOpen, type Tab } from './tab.ts';
 import { view } from './views.ts';
@@ -38,6 +39,16 @@ export function requirePage(tab: Tab): void {
   throw new Failure('no_page', 'This tab shows no web page. Use browser_navigate.');
 }
 
+/** Why the browser shows its error page. */
+async function loadFailure(tab: Tab): Promise<Failure> {
+  const read = async (expression: string): Promise<unknown> =>
+    (await tab.send('Runtime.evaluate', { expression })).result.value;
+  const status = Number(await read("performance.getEntriesByType('navigation')[0].responseStatus"));
+  if (status >= 400) return new Failure('navigation_failed', `The server answered with status ${status} and no page.`);
+  const code = (await read("document.querySelector('.error-code')?.textContent")) ?? 'no cause given';
+  return new Failure('navigation_failed', 'The page failed to load.', untrusted('browser', String(code)));
+}
+
 /** Runs an action, and reports the dialog, the new page or the changes that it led to. */
 export async function outcomeOf(
   tab: Tab,
@@ -51,6 +62,7 @@ export async function outcomeOf(
     for (;;) {
       if (tab.navigating || tab.documents !== known) await comeToRest(tab, signal);
       if (tab.dialog || (extra?.caveat === 'download' && !webOrigin(tab.url))) break;
+      if (tab.url.startsWith('chrome-error:')) throw await loadFailure(tab);
       requirePage(tab);
       const seen = tab.documents;
       const shown = await view(tab, seen === known ? 'changes' : 'start', signal).catch(async (error: unknown) => {

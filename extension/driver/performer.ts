@@ -24,6 +24,8 @@ export class Performer {
   readonly #signal: AbortSignal;
   /** Where the button went down, while it is held. */
   #grabbed: Point | undefined;
+  /** Where the end of a drag was seen before it began. */
+  #heading: Point | undefined;
 
   constructor(tab: Tab, signal: AbortSignal) {
     this.tab = tab;
@@ -33,7 +35,7 @@ export class Performer {
   async perform(action: Action): Promise<Remarks> {
     if (action.kind === 'fill') return this.#fill(action);
     // A drag that cannot end is not begun.
-    if (action.kind === 'drag' && action.to) await this.#locate(action.to);
+    if (action.kind === 'drag' && action.to) this.#heading = await this.#locate(action.to, false);
     return this.#inFrame(action.on ? this.tab.frameOf(action.on.ref) : this.tab.port.topFrame, action, false);
   }
 
@@ -98,7 +100,7 @@ export class Performer {
   async #prepare(frame: FrameId, input: Input, action: Action): Promise<() => Promise<unknown>> {
     const tab = this.tab;
     if (input.kind === 'confirm') return async () => {};
-    if (input.kind === 'key') return () => device.pressKey(tab, input.key, input.text);
+    if (input.kind === 'keys') return () => Promise.all(input.keys.map((key) => device.pressKey(tab, key, input.text)));
     if (input.kind === 'release') return () => this.#letGo();
     if (input.kind === 'carry') {
       const end = await this.#carry(action);
@@ -127,9 +129,9 @@ export class Performer {
     return point;
   }
 
-  async #locate(on: ActionOf<'drag'>['on']): Promise<Point> {
+  async #locate(on: ActionOf<'drag'>['on'], underWay: boolean): Promise<Point> {
     const frame = this.tab.frameOf(on.ref);
-    return this.#lift(frame, await this.tab.call(frame, 'locate', { on }, this.#signal));
+    return this.#lift(frame, await this.tab.call(frame, 'locate', { on, underWay }, this.#signal));
   }
 
   /** Takes the held pointer to the end of the drag, a step on each frame, and returns that place. */
@@ -140,9 +142,12 @@ export class Performer {
       throwIfAborted(this.#signal);
       return this.tab.unlessDialog(device.moveHeld(this.tab, point), this.#signal);
     };
-    const base = action.to ? await this.#locate(action.to) : from;
-    const end = { x: base.x + action.by.x, y: base.y + action.by.y };
-    await moveTo(between(from, end, Math.min(1, dragStart / Math.hypot(end.x - from.x, end.y - from.y))));
+    const shifted = ({ x, y }: Point): Point => ({ x: x + action.by.x, y: y + action.by.y });
+    // The drag must have begun before any scrolling takes its element from under the pointer.
+    const heading = shifted(this.#heading ?? from);
+    const length = Math.hypot(heading.x - from.x, heading.y - from.y);
+    await moveTo(length > 1 ? between(from, heading, dragStart / length) : { x: from.x, y: from.y + dragStart });
+    const end = shifted(action.to ? await this.#locate(action.to, true) : from);
     for (let step = 1; step <= dragSteps; step++) await moveTo(between(from, end, step / dragSteps));
     // A place accepts a drop on the move after the one that entered it.
     await moveTo(end);

@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { chordName, isPaste, modifiersOf, parseChord } from '../../extension/driver/keys.ts';
 import { type Action, buttonSchema, directionSchema, type ElementInfo } from '../../protocol/actions.ts';
-import { Failure } from '../../protocol/errors.ts';
+import { abortFailure } from '../../protocol/async.ts';
+import { Failure, outcomeUnknown } from '../../protocol/errors.ts';
 import { webOrigin } from '../../protocol/text.ts';
+import { TabClosed } from '../browser/tabs.ts';
 import type { Part } from '../output/parts.ts';
 import type { Effect } from '../policy/effects.ts';
 import { addressOf, inputTo, lookAtPage, report, type SeenPage, target } from './page.ts';
@@ -26,8 +28,13 @@ function elementOf({ elements }: SeenPage, index = 0): ElementInfo {
 const lookAtTarget = ({ target }: { target?: string | undefined }, context: Context): Promise<SeenPage> =>
   lookAtPage(context, target ? [target] : []);
 
-const perform = async (action: Action, { signal }: Context, { tab }: SeenPage): Promise<Part[]> =>
-  report(await tab.drive('act', { action }, signal));
+async function perform(action: Action, { signal }: Context, { tab }: SeenPage): Promise<Part[]> {
+  const outcome = await tab.drive('act', { action }, signal);
+  // To the driver, a crash looks like a page that closed itself.
+  const lost = outcome.caveat === 'tabClosed' && tab.released.aborted && !(tab.released.reason instanceof TabClosed);
+  if (lost) throw outcomeUnknown(abortFailure(tab.released));
+  return report(outcome);
+}
 
 /** Enter in a field is judged as the button that it activates. */
 function pressEnter(page: SeenPage, key = 'Enter'): Effect {

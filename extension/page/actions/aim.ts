@@ -130,7 +130,16 @@ export async function aim(
   return whenReady(element, signal, attempt);
 }
 
-/** The same for a point inside a frame of this document. */
+/** A point on the element, whatever lies over it. */
+export function aimAtOnce(subject: Subject): Point {
+  const point = tryAim(subject);
+  if (!(point instanceof Failure)) return point;
+  const [beneath] = pointsOn(subject.element);
+  if (!beneath) throw point;
+  return beneath;
+}
+
+/** Where the pointer reaches a point inside a frame of this document. */
 export async function aimThrough(frame: Element, inner: Point, signal: AbortSignal): Promise<Point> {
   if (!isFrame(frame)) throw refusal(frame, 'The element no longer holds a frame.');
   const point = (): Point => fromFrame(frame, inner);

@@ -11,8 +11,8 @@ const inputSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('grab'), point: pointSchema }),
   z.object({ kind: z.literal('carry') }),
   z.object({ kind: z.literal('release') }),
-  /** `text` is inserted while the key is down. */
-  z.object({ kind: z.literal('key'), key: z.string(), text: z.string().optional() }),
+  /** Pressed one after another. `text` is inserted while each is down. */
+  z.object({ kind: z.literal('keys'), keys: z.array(z.string()), text: z.string().optional() }),
   /** Sends nothing. The answer shows that the call has not been cancelled. */
   z.object({ kind: z.literal('confirm') }),
 ]);
@@ -36,8 +36,8 @@ export const actionContract = {
   /** The input has been sent. Null from a document that did not ask for it. */
   resume: { params: noParams, result: stepSchema.nullable() },
   abandon: { params: noParams, result: z.void() },
-  /** Where a drag is to end. */
-  locate: { params: z.object({ on: elementSchema }), result: pointSchema },
+  /** Where a drag is to end. Once it is `underWay`, the page may draw the dragged thing over that place. */
+  locate: { params: z.object({ on: elementSchema, underWay: z.boolean() }), result: pointSchema },
   /** Turns a point in a frame into one in this document, scrolling until the frame is on top there. */
   lift: { params: z.object({ ref, point: pointSchema }), result: pointSchema },
   /** Waits, for a bounded time, for the document to be parsed and for what the last action started. */

@@ -12,7 +12,7 @@ const pointerEvents = [
   'contextmenu',
 ] as const;
 const keyEvents = ['keydown', 'keypress', 'beforeinput', 'keyup', 'paste'] as const;
-const observedEvents = ['pointermove', 'wheel', 'input', 'dragstart', 'drop', 'dragend'] as const;
+const observedEvents = ['pointermove', 'wheel', 'input', 'change', 'dragstart', 'drop', 'dragend'] as const;
 
 /** Leave for one piece of the driver's input to reach this document. */
 export interface Pass {

@@ -3,7 +3,7 @@ import type { Params, Result } from '../../../protocol/rpc.ts';
 import { isFrame } from '../dom.ts';
 import type { Refs } from '../refs.ts';
 import { Aftermath } from './aftermath.ts';
-import { aim, aimThrough } from './aim.ts';
+import { aim, aimAtOnce, aimThrough } from './aim.ts';
 import type { ActionContract, Step } from './contract.ts';
 import { describe, requireAsJudged } from './describe.ts';
 import { fill, select } from './fields.ts';
@@ -68,9 +68,9 @@ export function actionMethods(refs: Refs, guard: InputGuard): ActionMethods {
     },
     resume: () => (current ? advance(current) : null),
     abandon,
-    locate: async ({ on }) => {
+    locate: async ({ on, underWay }) => {
       const subject = subjectOf(refs, on);
-      const point = await aim(subject, life.signal);
+      const point = underWay ? aimAtOnce(subject) : await aim(subject, life.signal);
       requireAsJudged(subject.element, on);
       return point;
     },

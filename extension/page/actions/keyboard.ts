@@ -9,7 +9,7 @@ import { isModifier } from './marks.ts';
 import type { Routine, Run, Subject } from './run.ts';
 
 export interface Stroke {
-  key: string;
+  key: string | string[];
   /** Inserted while the key is down. */
   text?: string | undefined;
   /** The element that is to have the focus, if not the subject's. */
@@ -58,7 +58,7 @@ export function strike(run: Run, subject: Subject, stroke: Stroke, refocus = tru
       if (refocus) await focusOn(run, at);
       else if (!isRight()) throw focusLost();
       return {
-        input: { kind: 'key', key, text },
+        input: { kind: 'keys', keys: [key].flat(), text },
         admits: () => {
           if (!isRight() || !isAsJudged(subject.element, subject.judged)) return false;
           stroke.arriving?.();
@@ -79,7 +79,7 @@ export async function* press(run: Run, subject: Subject, { key, focus, pastes }:
     throw refusal(at, 'The focus is on a control inside the element. Use the ref of that one:');
   if (at !== focused()) throw focusLost();
   // An open list or picker of the browser's own takes keys unseen, and a modifier cannot be marked.
-  if (isModifier(key) || at.matches(':is(select, input):open')) return yield* run.send({ kind: 'key', key });
+  if (isModifier(key) || at.matches(':is(select, input):open')) return yield* run.send({ kind: 'keys', keys: [key] });
   const sees = (event: Event): void => {
     if (event.type === 'paste' && !pastes) swallow(event);
   };

@@ -31,28 +31,34 @@ export const noSuchOption = (labels: string[]): Failure =>
   );
 
 interface Change {
-  /** A key that alters the control, after `prime`. */
-  key: string | undefined;
+  /** Keys of which the last alters the control, after `prime`. None, where no key does. */
+  keys: string[];
   prime(): void;
+  /** Puts the wanted value in. */
   set(): void;
 }
 
 /**
- * Has the browser itself announce a change: an arrow key alters the control, and the wanted value is put in before
- * the page hears of it. Where no key does that, the events are made by script.
+ * Has the browser itself announce a change. The control is primed in silence, a key alters it, and the page hears
+ * only of the wanted value. Where no key does that, the events are made by script.
  */
-async function* change(run: Run, subject: Subject, control: HTMLElement, { key, prime, set }: Change): Routine {
+async function* change(run: Run, subject: Subject, control: HTMLElement, { keys, prime, set }: Change): Routine {
   await whenReady(control, run.signal, () => !isDisabled(control) || refusal(control, 'The element is disabled.'));
   // An open list would take the key.
   if (control.matches(':open')) control.blur();
   let announced = false;
-  if (key && takeFocus(control)) {
+  if (keys.length > 0 && takeFocus(control)) {
+    let pressed = 0;
     const sees = (event: Event): void => {
-      if (event instanceof KeyboardEvent) event.stopImmediatePropagation();
-      if (event.type === 'input' || (event.type === 'keyup' && !announced)) set();
-      announced ||= event.type === 'input';
+      if (event instanceof KeyboardEvent || pressed < keys.length) event.stopImmediatePropagation();
+      else if (event.type === 'input') {
+        set();
+        announced = true;
+      }
     };
-    yield* strike(run, subject, { key, at: control, arriving: prime, sees });
+    // A change event does not leave its shadow root.
+    control.getRootNode().addEventListener('change', sees, { capture: true, signal: run.signal });
+    yield* strike(run, subject, { key: keys, at: control, arriving: () => pressed++ === 0 && prime(), sees });
   } else if (control.closest('[inert]') || (document.querySelector(':modal') && !control.closest(':modal'))) {
     throw refusal(control, 'The element is behind a dialog, or otherwise out of use.');
   }
@@ -87,7 +93,7 @@ export async function* setSelect(
   if (holds() && chosen.every(({ selected }) => selected)) return holds;
   const arrowOpensList = navigator.platform.startsWith('Mac') || getComputedStyle(select).appearance === 'base-select';
   yield* change(run, subject, select, {
-    key: select.multiple || select.size > 1 ? 'End' : arrowOpensList ? undefined : 'ArrowDown',
+    keys: select.multiple || select.size > 1 ? ['End'] : arrowOpensList ? [] : ['ArrowDown'],
     prime: () => {
       select.selectedIndex = -1;
     },
@@ -124,14 +130,18 @@ export async function* setPicker(
   const holds = (): boolean => input.value === value;
   if (input.readOnly) throw refusal(input, 'The element is read-only.');
   if (holds()) return holds;
+  // Setting the value that it already has would keep the browser from announcing the change.
   const set = (): void => {
-    input.value = value;
+    if (!holds()) input.value = value;
   };
   const toLowest = (): void => {
     input.value = input.min || '0';
   };
-  const isRange = input.type === 'range';
-  const key = isRange ? 'End' : value && input.type !== 'color' ? 'ArrowUp' : undefined;
-  yield* change(run, subject, input, { key, prime: isRange ? toLowest : set, set });
+  if (input.type === 'range') yield* change(run, subject, input, { keys: ['End'], prime: toLowest, set });
+  else {
+    // Down and up again ends on the same date, whichever part of it the locale puts first.
+    const keys = value && input.type !== 'color' ? ['ArrowDown', 'ArrowUp'] : [];
+    yield* change(run, subject, input, { keys, prime: set, set });
+  }
   return holds;
 }
