@@ -23,7 +23,9 @@ export class Controls {
 
   /** Whether the box must be written for itself, even inside another control. */
   readonly standsAlone = (box: Box): boolean =>
-    this.roleOf(box) !== undefined || isFrame(box.element) || box.element.localName === 'label';
+    this.roleOf(box) !== undefined ||
+    isFrame(box.element) ||
+    (box.element instanceof HTMLLabelElement && box.element.control !== null);
 
   #judge(box: Box): string | undefined {
     const { role, hint, element } = box;

@@ -34,7 +34,7 @@ export function find(lines: readonly Line[], query: Query, refs: Refs): { found:
   const shown = new Map<number, string>();
   let matches = 0;
   let heading = -1;
-  for (const [index, { text, plain, node }] of lines.entries()) {
+  for (const [index, { text, plain, node, marks }] of lines.entries()) {
     if (text.startsWith('heading "')) heading = index;
     const inPlain = search(plain);
     if (inPlain < 0 && search(text.replace(/ \[ref=\w+\]/g, '')) < 0) continue;
@@ -45,8 +45,11 @@ export function find(lines: readonly Line[], query: Query, refs: Refs): { found:
         shown.set(near, /\[ref=\w+\]$/.test(line.text) ? excerpt(line.text, 0) : clip(line.text, neighbourLength));
     }
     const inText = search(text);
+    const [fromPlain = 0, fromText = 0] = marks?.findLast(([at]) => at <= inPlain) ?? [];
     const isOption = inText < 0 && node instanceof HTMLSelectElement;
-    const part = isOption ? `options: ${excerpt(plain, inPlain)}` : excerpt(text, inText < 0 ? inPlain : inText);
+    const part = isOption
+      ? `options: ${excerpt(plain, inPlain)}`
+      : excerpt(text, inText < 0 ? fromText + inPlain - fromPlain : inText);
     const holder = node instanceof Element ? node : parentOf(node);
     shown.set(index, part.includes('[ref=') || !holder ? part : `${part} [ref=${refs.of(holder)}]`);
   }

@@ -7,6 +7,8 @@ export interface Line {
   text: string;
   /** The words alone, without roles, states and refs. */
   plain: string;
+  /** Places that correspond in `plain` and `text`, one after each control. */
+  marks?: [plain: number, text: number][];
   /** The first node that gave it any text. */
   node: Node;
   /** The content of a frame belongs after this line. */
@@ -45,6 +47,10 @@ export class Lines {
       this.#open = { lead, text, plain, node };
       this.all.push(this.#open);
       this.#marker = '';
+    }
+    if (plain !== text) {
+      this.#open.marks ??= [];
+      this.#open.marks.push([this.#open.plain.length, this.#open.text.length]);
     }
     this.#space = false;
     return this.#open;

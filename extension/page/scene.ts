@@ -53,8 +53,8 @@ export interface Scene {
   /** How many pieces of text were left out. */
   hidden: number;
   elements: number;
-  /** The first element that was not looked at, if a limit was reached. */
-  stoppedAt?: Element;
+  /** The first node that was not looked at, if a limit was reached. */
+  stoppedAt?: Node;
 }
 
 export const isInline = (display: string): boolean =>

@@ -91,7 +91,10 @@ export class Sight {
     const dark = /dark/.test(scheme) && (!/light/.test(scheme) || matchMedia('(prefers-color-scheme: dark)').matches);
     this.#canvas = onWhite && !dark ? white : undefined;
     this.#scroller = rootStyle.overflow === 'visible' && body ? body : root;
-    this.#page = scrollArea(getComputedStyle(body ?? root), -scrollX, -scrollY);
+    const scrolled = scrollArea(getComputedStyle(body ?? root), -scrollX, -scrollY);
+    // Not so for the height: a page is often locked there only while a menu or dialog is open.
+    const locked = /hidden|clip/.test(getComputedStyle(this.#scroller).overflowX);
+    this.#page = locked ? { ...scrolled, left: 0, right: innerWidth } : scrolled;
   }
 
   /** The spot of any element, worked out from the root down. */

@@ -17,6 +17,7 @@ const optionsShown = 25;
 const longestAreaName = 200;
 const areaRoles = /^(?:clickable|draggable|dropzone)$/;
 
+const isInlineControl = (role: string | undefined): boolean => role === 'link' || role === 'button';
 const quoted = (name: string): string => (name ? ` ${JSON.stringify(name)}` : '');
 const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
@@ -152,8 +153,8 @@ class Writer {
     const role = operated ?? 'heading';
     const { standsAlone } = this.#controls;
     const inner = boxesIn(children, standsAlone);
-    // A heading is named by its links too. What else is inside a control is written after it.
-    const skip = (each: Box): boolean => standsAlone(each) && !(role === 'heading' && each.role === 'link');
+    // A heading is named by its links and buttons too. What else is inside a control is written after it.
+    const skip = (each: Box): boolean => standsAlone(each) && !(role === 'heading' && isInlineControl(each.role));
     const shown = squeeze(textOf(children, skip));
     if (!operated && !shown && box.unseen) return;
     if (role === 'row' || (areaRoles.test(role) && shown.length > longestAreaName)) {
@@ -169,13 +170,17 @@ class Writer {
     const cells = isRow(box) ? boxesIn(children, isCell).filter((cell) => !skip(cell)) : [];
     const content = (): string =>
       cells.length > 0
-        ? cells.map((cell) => nameFromContent(cell.children, skip)).join(' | ')
+        ? cells
+            .map((cell) => nameFromContent(cell.children, skip))
+            .join(' | ')
+            .replace(/^(?: \| )+|(?: \| )+$/g, '')
         : nameFromContent(children, skip);
     const name = this.#names.of(element, role, content);
-    const ownLine = role !== 'link' && role !== 'button' && role !== 'img' && role !== 'clickable';
+    const ownLine = !isInlineControl(role) && role !== 'img' && role !== 'clickable';
     if (ownLine) this.out.end();
     this.#head(box, role, name, operated !== undefined);
     this.#value(element, says(name, shown) ? ownValue(box) : shown);
+    this.#afterControl = role !== 'heading';
     if (role === 'treeitem' || role === 'menuitem') this.out.indented('', () => this.write(inner));
     else this.write(inner);
     if (ownLine) this.out.end();

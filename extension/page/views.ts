@@ -1,11 +1,13 @@
 import { clip } from '../../protocol/text.ts';
-import { covered, difference, Touched } from './changes.ts';
+import { difference } from './changes.ts';
 import { fromPage, isFrame, squeeze } from './dom.ts';
 import { find, fold } from './find.ts';
+import { Focus } from './focus.ts';
 import { frameSlot } from './frames.ts';
 import type { Line } from './lines.ts';
 import { mainContent, writeMarkdown } from './markdown.ts';
 import type { Refs } from './refs.ts';
+import { precedes, type Region, replaceLines, Touched } from './regions.ts';
 import { boxesIn, type Scene, textOf } from './scene.ts';
 import { Sight } from './sight.ts';
 import { writeSnapshot } from './snapshot.ts';
@@ -19,6 +21,7 @@ const mostElements = 500_000;
 const startLength = 4000;
 
 type Content = Omit<View, 'title'>;
+type Comparison = { before: Line[]; after: Line[]; whole: boolean };
 type Look = Scene & { lines: Line[] };
 
 const titleLine = (): string =>
@@ -48,9 +51,11 @@ function sectionsOf(lines: readonly Line[]): View['sections'] {
 export class Views {
   readonly #refs: Refs;
   readonly #touched = new Touched();
+  readonly #focus = new Focus();
   #known: Line[] = [];
   #knownTitle = '';
-  #knowsAll = false;
+  /** Where the known lines end, if only the top of the page has been looked at. */
+  #knownUntil: Node | undefined;
   #isLarge = false;
 
   constructor(refs: Refs) {
@@ -75,7 +80,7 @@ export class Views {
       }
       case 'find': {
         const look = this.#look(root, sight, mostElements);
-        if (!this.#knowsAll) this.#remember(look);
+        if (this.#knownUntil) this.#remember(look);
         const { found, matches } = find(look.lines, request.query, this.#refs);
         return { sections: sectionsOf(found), whole: !look.stoppedAt, hidden: look.hidden, matches };
       }
@@ -126,57 +131,60 @@ export class Views {
   }
 
   #changes(sight: Sight): Content {
-    const titles = window === window.top ? [this.#knownTitle, titleLine()] : [];
+    const [oldTitle, title] = [this.#knownTitle, titleLine()];
     const { before, after, whole } = this.#isLarge ? this.#compareTouched(sight) : this.#compareAll(sight);
-    this.#knownTitle = titleLine();
-    const text = difference(
-      [...titles.slice(0, 1).filter(Boolean), ...textsOf(before)],
-      [...titles.slice(1), ...textsOf(after)],
-    ).join('\n');
+    this.#knownTitle = title;
+    const text = [
+      ...(window === window.top && title !== oldTitle ? [`+ ${title}`] : []),
+      ...difference(textsOf(before), textsOf(after)),
+      ...this.#focus.moved(this.#refs),
+    ].join('\n');
     return { sections: [...(text ? [fromPage(text)] : []), ...framesOf(this.#known)], whole };
   }
 
-  #compareAll(sight: Sight): { before: Line[]; after: Line[]; whole: boolean } {
+  #compareAll(sight: Sight): Comparison {
     const before = this.#known;
     const look = this.#look(document.documentElement, sight, mostCompared);
     this.#remember(look);
     return { before, after: look.lines, whole: !look.stoppedAt };
   }
 
-  #compareTouched(sight: Sight): { before: Line[]; after: Line[]; whole: boolean } {
-    let { regions, whole } = this.#touched.take();
-    const looks: (Look & { region: Element })[] = [];
+  #compareTouched(sight: Sight): Comparison {
+    const { regions, whole } = this.#touched.take();
+    const looks: (Look & Region)[] = [];
     let left = mostCompared;
-    for (const region of regions) {
-      if (left <= 0) whole = false;
-      else looks.push({ ...this.#look(region, sight, smallPage), region });
-      left -= looks.at(-1)?.elements ?? 0;
+    for (const element of regions) {
+      if (left <= 0) break;
+      const look = this.#lookAgain(element, sight);
+      looks.push({ ...look, element });
+      left -= look.elements;
+      this.#touched.watch(look.shadowRoots);
     }
-    this.#touched.watch(looks.flatMap(({ shadowRoots }) => shadowRoots));
-    // A large region can hold a small one, whose lines must not count twice.
-    const after = looks.flatMap(({ lines }, index) =>
-      lines.filter((line) => !looks.slice(0, index).some(({ region, stoppedAt }) => covered(line, region, stoppedAt))),
-    );
-    const before: Line[] = [];
-    const kept: Line[] = [];
-    for (const line of this.#known) {
-      const replaced =
-        !line.node.isConnected || looks.some(({ region, stoppedAt }) => covered(line, region, stoppedAt));
-      (replaced ? before : kept).push(line);
-    }
-    this.#known = [...kept, ...after];
-    return { before, after, whole: whole && looks.every(({ stoppedAt }) => !stoppedAt) };
+    const { known, before, after } = replaceLines(this.#known, looks);
+    this.#known = known;
+    return { before, after, whole: whole && looks.length === regions.length && !looks.some((look) => look.stoppedAt) };
   }
 
   #look(root: Element, sight: Sight, limit: number): Look {
     const scene = see(root, sight, limit);
-    return { ...scene, lines: writeSnapshot(scene, sight, this.#refs) };
+    const lines = writeSnapshot(scene, sight, this.#refs);
+    // The line at which a look stopped may be only half there.
+    const unfinished = scene.stoppedAt && lines.length > 1 ? lines.pop() : undefined;
+    return { ...scene, lines, stoppedAt: unfinished?.node ?? scene.stoppedAt };
+  }
+
+  /** Lines just past the known ones are not changes. */
+  #lookAgain(region: Element, sight: Sight): Look {
+    const look = this.#look(region, sight, smallPage);
+    const end = this.#knownUntil;
+    if (!end || !look.stoppedAt || !region.contains(end) || precedes(look.stoppedAt, end)) return look;
+    return { ...look, lines: look.lines.filter(({ node }) => precedes(node, end)), stoppedAt: end };
   }
 
   #remember({ lines, elements, stoppedAt, shadowRoots }: Look): void {
     this.#known = lines;
     this.#knownTitle = titleLine();
-    this.#knowsAll = !stoppedAt;
+    this.#knownUntil = stoppedAt;
     this.#isLarge = elements > smallPage;
     this.#touched.reset();
     if (this.#isLarge) this.#touched.watch([document, ...shadowRoots]);

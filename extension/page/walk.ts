@@ -24,7 +24,7 @@ interface Level {
 
 const word: Gap = { kind: 'word' };
 const line: Gap = { kind: 'line' };
-/** Boxes nested deeper than this follow one another instead, so that writers can recurse. */
+/** Boxes nested deeper than this follow one another instead, so that writers can recurse. Controls get twice as deep. */
 const deepestBox = 100;
 const mostCharacters = 8_000_000;
 const elementsBeforeRules = 300;
@@ -112,8 +112,9 @@ class Walk {
     const box = role || hint || isNotable(spot) ? new Box(spot, this.#sight, role, hint) : undefined;
     if (box) around.push(box);
     if (box && labelling.has(tag)) this.#scene.labelling.set(element, box);
-    const boxDepth = (parent?.boxDepth ?? 0) + (box ? 1 : 0);
-    const into = box && boxDepth <= deepestBox ? box.children : around;
+    const depth = parent?.boxDepth ?? 0;
+    const into = box && depth < (isControl ? 2 : 1) * deepestBox ? box.children : around;
+    const boxDepth = into === around ? depth : depth + 1;
     const flows = into !== around || display === 'inline' || display === 'contents';
     const gap = flows ? undefined : isInline(display) ? word : line;
     const root = shadowRootOf(element);
