@@ -1,6 +1,6 @@
 // TRUST_SURFACE.yaml: all the authority that Chaperone claims. The reports and the tests compare the machine with it.
 import { readFileSync } from 'node:fs';
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import * as z from 'zod';
 import { parseInput } from '../../protocol/rpc.ts';
 import type { Home } from '../home.ts';
@@ -59,7 +59,7 @@ export const declarationSchema = z.strictObject({
 export type Declaration = z.infer<typeof declarationSchema>;
 
 export const readDeclaration = (): Declaration =>
-  parseInput(declarationSchema, parse(readFileSync(installed.declaration, 'utf8')));
+  parseInput(declarationSchema, load(readFileSync(installed.declaration, 'utf8')));
 
 export const secretLocations = ({ credentials }: Declaration, home: Home): { path: string; purpose: string }[] =>
   credentials.secret_locations.map(({ path, purpose }) => ({
