@@ -16,7 +16,8 @@ export interface Script {
   plain: boolean;
 }
 
-const maxScriptNesting = 8;
+/** In levels of the syntax tree, of which a substitution takes about five. What lies deeper counts as unknown. */
+const maxDepth = 120;
 
 const literalTypes = ['Word', 'Literal', 'SingleQuoted', 'DoubleQuoted', 'AnsiCQuoted'];
 const plainTypes = new Set([
@@ -53,7 +54,8 @@ const wrappers = new Map(
 export const programOf = ([name]: Words): string | undefined => name?.slice(name.lastIndexOf('/') + 1);
 
 function isLiteral(node: SyntaxNode): boolean {
-  let literal = literalTypes.includes(node.type);
+  if (!literalTypes.includes(node.type)) return false;
+  let literal = true;
   forEachChild(node, (child) => {
     literal &&= isLiteral(child);
   });
@@ -69,8 +71,10 @@ function wordOf(argument: CommandArgument): string | undefined {
 /** The commands that this one starts from its own arguments. */
 function wrapped(words: Words): Words[] {
   const program = programOf(words) ?? '';
-  if (program === 'find')
-    return words.flatMap((word, at) => (/^-(?:exec|ok)(?:dir)?$/.test(word ?? '') ? [words.slice(at + 1)] : []));
+  if (program === 'find') {
+    const starts = words.flatMap((word, at) => (/^-(?:exec|ok)(?:dir)?$/.test(word ?? '') ? at : []));
+    return starts.map((start, index) => words.slice(start + 1, starts[index + 1]));
+  }
   const takesValue = wrappers.get(program);
   if (!takesValue || (program === 'command' && /^-[vV]$/.test(words[1] ?? ''))) return [];
   let at = 1;
@@ -95,27 +99,34 @@ function innerScripts(words: Words, input: Words): Words {
 export function parseScript(source: string): Script {
   const script: Script = { commands: [], plain: true };
 
+  const giveUp = (background: boolean): void => {
+    script.commands.push({ words: [undefined], background });
+  };
+
   const add = (words: Words, input: Words, background: boolean, depth: number): void => {
-    if (depth > maxScriptNesting) {
-      script.commands.push({ words: [undefined], background });
-      script.plain = false;
+    if (depth > maxDepth) {
+      giveUp(background);
       return;
     }
     script.commands.push({ words, background });
     for (const inner of wrapped(words)) add(inner, input, background, depth + 1);
     for (const text of innerScripts(words, input)) {
-      if (text === undefined) add([undefined], [], background, depth + 1);
+      if (text === undefined) giveUp(background);
       else visit(parse(text), background, depth + 1);
     }
   };
 
   const visit = (node: SyntaxNode, outerBackground: boolean, depth: number): void => {
     const background = outerBackground || (node.type === 'Statement' && node.background === true);
+    if (depth > maxDepth) {
+      giveUp(background);
+      return;
+    }
     if (!plainTypes.has(node.type)) script.plain = false;
     if (node.type === 'Script' && node.errors?.length) {
       script.plain = false;
       // The parser has given up on what lies deeper, though bash would run it.
-      if (node.errors.some(({ message }) => /nesting/i.test(message))) add([undefined], [], background, depth);
+      if (node.errors.some(({ message }) => /nesting/i.test(message))) giveUp(background);
     }
     if (node.type === 'Command' && node.name) {
       const input = node.redirects.flatMap((redirect) => {
@@ -124,10 +135,16 @@ export function parseScript(source: string): Script {
       });
       add([node.name, ...node.args].map(wordOf), input, background, depth);
     }
-    forEachChild(node, (child) => visit(child, background, depth));
+    forEachChild(node, (child) => visit(child, background, depth + 1));
   };
 
-  visit(parse(source), false, 0);
+  try {
+    visit(parse(source), false, 0);
+  } catch (error) {
+    // The parser's own stack has run out.
+    if (!(error instanceof RangeError)) throw error;
+    giveUp(false);
+  }
   script.plain &&= script.commands.every(({ words }) => !words.includes(undefined));
   return script;
 }

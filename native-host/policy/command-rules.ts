@@ -23,7 +23,9 @@ export type CommandRules = Record<string, CommandRule>;
 export const commandsSchema = z.strictObject({
   rules: z.record(prefixSchema, commandRuleSchema).default({}),
   /** Names of the owner's environment variables that commands may see. */
-  env: z.array(z.string().regex(/^(?!SSH_AUTH_SOCK$)[A-Za-z_]\w*$/)).default([]),
+  env: z
+    .array(z.string().regex(/^(?!SSH_AUTH_SOCK$)[A-Za-z_]\w*$/, 'give names of variables, and never SSH_AUTH_SOCK'))
+    .default([]),
 });
 type Commands = z.infer<typeof commandsSchema>;
 

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { abortFailure, deferred } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { HeldView } from '../../protocol/quarantine.ts';
+import { packageRoot } from '../install/package.ts';
 import { pausedFailure } from '../judge.ts';
 import { siteIn } from '../policy/command-needs.ts';
 import type { CommandEffect } from '../policy/commands.ts';
@@ -164,7 +165,7 @@ export class Runner {
     const isInside = (path: string): boolean =>
       isWithin(workspace.root, path) && lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
     const frozen = listWorkspaces(workspaces).filter(({ root, write }) => !write && root !== workspace.root);
-    const readOnly = frozen.map(({ root }) => root).filter(isInside);
+    const readOnly = [...frozen.map(({ root }) => root), realPath(packageRoot)].filter(isInside);
     return { workspace, git, secrets, readOnly, hidden: [this.#dataHome].filter(isInside) };
   }
 

@@ -29,8 +29,9 @@ function ends(start: string, end: string, omission: string): Part[] {
   ];
 }
 
+/** In a terminal the latest lines matter most, so they are never left for a later page. */
 export const abridged = (text: string): Part[] =>
-  text.length > wholeBytes ? ends(text, text, 'The middle of the output is left out.') : commandText(text);
+  text.length > shown.head + shown.tail ? ends(text, text, 'The middle of the output is left out.') : commandText(text);
 
 export class Output {
   readonly #head = Buffer.alloc(wholeBytes);

@@ -1,0 +1,121 @@
+import { readdirSync, renameSync, symlinkSync } from 'node:fs';
+import { beforeAll, expect, test } from 'vitest';
+import { consoleOf } from '../support/console.ts';
+import { project } from '../support/project.ts';
+import { sharedWorld } from '../support/world.ts';
+
+const stage = sharedWorld();
+let app;
+let agent;
+const run = (command, more = {}) => agent.call('terminal_exec', { command, ...more });
+const heldAt = async (path) => (await stage.json('quarantine', 'list')).find((held) => held.path === app.at(path));
+
+beforeAll(async () => {
+  app = await project(stage, {
+    'web/.vscode/tasks.json': 'old',
+    '.github/workflows/ci.yml': 'old',
+    'web/.mcp.json': 'old',
+    'shared/rc': 'old',
+  });
+  symlinkSync('shared/rc', app.at('.exrc'));
+  app.git('init', '-q');
+  app.git('init', '-q', 'libs/inner');
+  // This profile lets a command write to .git unasked, which must still plant nothing.
+  await stage.cli('config', 'set', 'policyProfile', 'trusted');
+  agent = await stage.agent();
+});
+
+test('a command leaves no placeholder behind', async () => {
+  const before = readdirSync(app.root, { recursive: true });
+  await run('true', { git: true });
+  expect(readdirSync(app.root, { recursive: true })).toEqual(before);
+});
+
+test('existing files cannot be changed, directly or by renaming what is above them', async () => {
+  const files = ['web/.vscode/tasks.json', '.github/workflows/ci.yml', 'web/.mcp.json', 'shared/rc'];
+  const moves = ['web', '.github', 'libs', 'libs/inner', 'shared'].map((folder) => `mv ${folder} ${folder}-moved`);
+  const writes = [...files, 'libs/inner/.git/hooks/pre-commit', 'web/.vscode/new.json'].map(
+    (file) => `mkdir -p $(dirname ${file}); rm -f ${file}; echo new > ${file}`,
+  );
+  await run([...moves, ...writes, 'echo fine > web/index.js'].join('\n'), { git: true });
+  expect(files.map(app.read)).toEqual(['old', 'old', 'old', 'old']);
+  expect(['libs/inner/.git/hooks/pre-commit', 'web/.vscode/new.json', 'web/index.js'].filter(app.has)).toEqual([
+    'web/index.js',
+  ]);
+  expect(await stage.json('quarantine', 'list')).toEqual([]);
+});
+
+test.each([
+  ['at any depth', 'mkdir -p a/b/c && echo x > a/b/c/.envrc', 'a/b/c/.envrc'],
+  ['with its time set back', 'touch -r a /tmp/t; echo x > a/.mcp.json; touch -r /tmp/t a', 'a/.mcp.json'],
+  [
+    'in a renamed folder',
+    'mkdir -p d/e/workflows; echo x > d/e/workflows/a.yml; mv d/e d/.github',
+    'd/.github/workflows',
+  ],
+  ['behind a symlink', 'mkdir -p f/g/workflows; echo x > f/g/workflows/a.yml; ln -s g f/.github', 'f/.github'],
+  ['as a repository', 'mkdir -p h/.git/hooks; echo x > h/.git/hooks/pre-commit', 'h/.git'],
+  ['as a pointer to one', 'mkdir i; echo "gitdir: ../x" > i/.git', 'i/.git'],
+  ['as a bare one', 'mkdir -p j/objects j/refs; touch j/HEAD; echo x > j/config', 'j/config'],
+  ['as a hook of a new one', 'git init -q k; echo x > k/.git/hooks/pre-commit', 'k/.git/hooks/pre-commit'],
+  ['as the config of a new one', 'git init -q l; git -C l config core.fsmonitor x', 'l/.git/config'],
+  ['as a redirection of .git', 'git add web/index.js; echo ../j > .git/commondir', '.git/commondir'],
+  ['in a folder that cannot be listed', 'mkdir m; echo x > m/.envrc; chmod 0 m', 'm'],
+  ['in a folder that cannot be changed', 'mkdir n; echo x > n/.envrc; chmod 555 n', 'n/.envrc'],
+  ['by a command that is killed', 'mkdir o; echo x > o/.envrc; kill -9 -1 $$', 'o/.envrc'],
+])('a file planted %s goes to quarantine', async (_, command, path) => {
+  expect(await run(command)).toContain(`${app.at(path)}\n`);
+  expect(app.has(path)).toBe(false);
+  expect(await heldAt(path)).toMatchObject({ command });
+  await run('chmod -f 755 n');
+});
+
+test('a plain git init stays whole', async () => {
+  expect(await run('git init -q fresh && cd fresh && git commit -q --allow-empty -m first')).toBe('exit code: 0');
+  expect(app.git('-C', 'fresh', 'log', '--format=%s')).toBe('first');
+});
+
+test('while a terminal runs, its plants go and what the owner approved stays', async () => {
+  await agent.ok('terminal_open', {
+    command: 'until [ -e go ]; do sleep 0.05; done; mkdir .idea; echo late > .idea/run.xml',
+  });
+  app.write('go', '');
+  await expect.poll(() => heldAt('.idea')).toBeDefined();
+  expect(app.has('.idea')).toBe(false);
+
+  const { id } = await heldAt('a/b/c/.envrc');
+  expect(await stage.cli('quarantine', 'show', id)).toContain('a/b/c/.envrc\nx');
+  await stage.cli('quarantine', 'restore', id);
+  await agent.ok('fs_write', { path: '.zed/tasks.json', content: 'approved' });
+  app.write('web/.vscode/settings.json', 'by the owner');
+  await agent.ok('terminal_write', { text: 'true' });
+  expect(['a/b/c/.envrc', '.zed/tasks.json', 'web/.vscode/settings.json'].map(app.read)).toEqual([
+    'x\n',
+    'approved',
+    'by the owner',
+  ]);
+
+  await agent.ok('terminal_write', { text: 'echo changed > .zed/tasks.json' });
+  await expect.poll(() => app.has('.zed/tasks.json')).toBe(false);
+  await agent.ok('terminal_close');
+});
+
+test('a terminal ends when a file that it must not change is replaced under it', async () => {
+  await agent.ok('terminal_open');
+  app.write('web/saved', 'by the owner');
+  renameSync(app.at('web/saved'), app.at('web/.mcp.json'));
+  await expect.poll(() => agent.ok('terminal_list')).toContain('replaced from outside');
+  expect(app.read('web/.mcp.json')).toBe('by the owner');
+});
+
+test('the owner sees what is held, and putting it back overwrites nothing', async () => {
+  await run('mkdir p; echo planted > p/.envrc');
+  const owner = await consoleOf(stage);
+  const [{ id, ...shown }] = (await owner.state()).quarantine;
+  expect(shown).toMatchObject({ path: app.at('p/.envrc'), content: '── p/.envrc\nplanted\n', complete: true });
+  app.write('p/.envrc', 'mine');
+  await expect(owner.host.call('settleHeld', { id, restore: true })).rejects.toThrow('in its place');
+  await stage.cli('quarantine', 'discard', id);
+  expect([app.read('p/.envrc'), await heldAt('p/.envrc')]).toEqual(['mine', undefined]);
+  expect((await stage.run('quarantine', 'discard', '../audit')).exitCode).toBe(1);
+});
