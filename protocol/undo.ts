@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { nothing } from './schemas.ts';
 
 const undoStepSchema = z.object({
-  /** What undo does to the path. It leaves an `uncovered` one alone, having no copy of it. */
-  action: z.enum(['restore', 'revert', 'remove', 'move', 'uncovered']),
+  /** What undo does to the path. It has no copy of an `uncovered` file, or of a `lost` one, which was deleted. */
+  action: z.enum(['restore', 'revert', 'remove', 'move', 'uncovered', 'lost']),
   path: z.string(),
   to: z.string().optional(),
   /** Somebody changed it afterwards. */
@@ -43,7 +43,14 @@ export const undoContract = {
   undo: { params: undoRequestSchema, result: nothing },
 };
 
-const actions = { restore: 'bring back', revert: 'revert', remove: 'remove', move: 'move', uncovered: 'no copy of' };
+const actions = {
+  restore: 'bring back',
+  revert: 'revert',
+  remove: 'remove',
+  move: 'move',
+  uncovered: 'no copy of',
+  lost: 'cannot bring back',
+};
 
 export const describeAction = ({ action, conflict }: UndoStep): string =>
   conflict ? `${actions[action]} (changed since)` : actions[action];
@@ -51,5 +58,9 @@ export const describeAction = ({ action, conflict }: UndoStep): string =>
 /** Why it cannot be undone without force, if so. */
 export function undoObstacle({ steps, unattributed }: UndoPreview): string | undefined {
   if (steps.some(({ conflict }) => conflict)) return 'Some of these files were changed later. Undo would lose that.';
+  const removesFile = steps.some(({ action, path }) => action === 'remove' && !path.endsWith('/'));
+  if (removesFile && steps.some(({ action }) => action === 'lost')) {
+    return 'A deleted file cannot be brought back, and a file that undo would remove may be all that is left of it.';
+  }
   return unattributed ? 'This happened while a terminal was open between calls. It may be your own edit.' : undefined;
 }

@@ -181,7 +181,7 @@ export class Checkpoints {
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const result = this.#queue.then(() => {
-      this.#store.trim(() => [...this.#trees.values()].flatMap((tree) => [...tree.hashes()]));
+      this.#store.trim(() => [...this.#trees.values()].flatMap((tree) => tree.hashes()));
       return work();
     });
     this.#queue = result.catch(() => {});

@@ -20,6 +20,8 @@ export interface Step extends Change {
   conflict: boolean;
 }
 
+const isCovered = ({ action }: Step): boolean => action !== 'uncovered' && action !== 'lost';
+
 function entryAt(path: string): Entry | undefined {
   const stats = ifReachable(() => atEntry(path, statsAt));
   return stats && capture(path, stats, digestOf);
@@ -33,7 +35,7 @@ export function stepsOf({ changes }: Checkpoint, store: Store): Step[] {
       const now = entryAt(path);
       if (isSame(now, before)) return [];
       if (before?.kind === 'file' && !(before.hash && store.copy(before.hash))) {
-        return [{ ...change, now, action: 'uncovered', conflict: false }];
+        return [{ ...change, now, action: now ? 'uncovered' : 'lost', conflict: false }];
       }
       // A folder that must make way for a file would take with it whatever was put in it since.
       const inTheWay = before && before.kind !== 'folder' && now?.kind === 'folder';
@@ -59,14 +61,14 @@ function diffOf({ path, before, now }: Step, store: Store): string | undefined {
 export function previewOf(id: string, checkpoint: Checkpoint, store: Store): UndoPreview {
   const { root, label, time, move, unattributed = false } = checkpoint;
   const name = (path: string): string => (isWithin(root, path) ? relative(root, path) : path);
-  const weight = (step: Step): number => (step.conflict ? 0 : step.action === 'uncovered' ? 1 : 2);
+  const weight = (step: Step): number => (step.conflict ? 0 : isCovered(step) ? 2 : 1);
   const all = stepsOf(checkpoint, store).sort((a, b) => weight(a) - weight(b));
   const steps = all.slice(0, shown.steps).map(
     (step, index): UndoStep => ({
       action: step.action,
       path: name(step.path) + ((step.before ?? step.now)?.kind === 'folder' ? '/' : ''),
       conflict: step.conflict,
-      diff: index < shown.diffs && step.action !== 'uncovered' ? diffOf(step, store) : undefined,
+      diff: index < shown.diffs && isCovered(step) ? diffOf(step, store) : undefined,
     }),
   );
   if (move) {
@@ -100,7 +102,7 @@ export async function restore(checkpoint: Checkpoint, store: Store): Promise<voi
   if (move) {
     await withFolders(move.from, () => atEntry(move.to, (to) => atEntry(move.from, (from) => renameSync(to, from))));
   }
-  const steps = stepsOf(checkpoint, store).filter(({ action }) => action !== 'uncovered');
+  const steps = stepsOf(checkpoint, store).filter(isCovered);
   const deepestFirst = steps.toReversed();
   for (const { path, now } of steps) if (now?.kind === 'folder' && ~now.mode & 0o200) setMode(path, now.mode | 0o700);
   for (const step of deepestFirst) clear(step);

@@ -11,10 +11,13 @@ const maxEntries = 100_000;
 const maxRulesBytes = 1_000_000;
 /** A file's clock moves in ticks, so one that changed this recently can change again and keep its time. */
 const tickMs = 20;
+/** The same, on a file system that keeps whole seconds. */
+const coarseTickMs = 2000;
 const turnMs = 15;
 const neverFollowed = new Set(['.git', 'node_modules', '__pycache__', '.venv']);
 
 interface Node {
+  path: string;
   entry: Entry;
   inode: number;
   /** The time of its last change, or NaN if it must be read again anyway. */
@@ -46,9 +49,10 @@ class Rules {
   }
 }
 
-function* nodesUnder(path: string, node: Node): Generator<[string, Node]> {
-  yield [path, node];
-  for (const [name, child] of node.children ?? []) if (child) yield* nodesUnder(`${path}/${name}`, child);
+function* nodesUnder(node: Node | null): Generator<Node> {
+  if (!node) return;
+  yield node;
+  for (const child of node.children?.values() ?? []) yield* nodesUnder(child);
 }
 
 const costOf = (entry: Entry | undefined): number => (entry?.kind === 'file' && entry.hash ? diskBytes(entry.size) : 0);
@@ -78,30 +82,28 @@ export class Tree {
     this.#store = store;
   }
 
-  *hashes(): Generator<string> {
-    for (const node of this.#top.values()) {
-      for (const [, { entry }] of node ? nodesUnder('', node) : [])
-        if (entry.kind === 'file' && entry.hash) yield entry.hash;
-    }
+  hashes(): string[] {
+    return [...this.#top.values()].flatMap((node) => [...nodesUnder(node)]).flatMap(({ entry }) => hashOf(entry) ?? []);
   }
 
   /** What changed since the last scan. */
   async scan(): Promise<Change[]> {
     const scan: Scan = { changes: [], arrivals: new Set(), began: Date.now(), yielded: performance.now() };
-    await this.#scanFolder(this.#root, this.#top, new Rules(this.#root), scan);
+    await this.#scanFolder(this.#root, this.#top, new Rules(this.#root), scan, true);
     this.#lastScan = scan.began;
     // A file that was moved in from an ignored folder has no other copy, so undo must not take it for a new one.
     const copied = new Set(scan.changes.flatMap(({ before }) => hashOf(before) ?? []));
     return scan.changes.filter((change) => !scan.arrivals.has(change) || copied.has(hashOf(change.after) ?? ''));
   }
 
-  async #scanFolder(folder: string, children: Children, rules: Rules, scan: Scan): Promise<void> {
-    const names = ifReachable(() => readdirSync(folder));
+  /** A folder whose own date stands still has the same names in it, and need not be listed again. */
+  async #scanFolder(folder: string, children: Children, rules: Rules, scan: Scan, relist: boolean): Promise<void> {
+    const names = relist ? ifReachable(() => readdirSync(folder)) : children.keys();
     if (!names) return;
     for (const name of names) {
       const known = children.get(name);
       if (known === null) continue;
-      const path = `${folder}/${name}`;
+      const path = known?.path ?? `${folder}/${name}`;
       const stats = ifReachable(() => lstatSync(path));
       if (!stats) continue;
       let node: Node | null | undefined = known;
@@ -110,13 +112,15 @@ export class Tree {
         children.set(name, node);
         await breathe(scan);
       }
-      if (node?.children) await this.#scanFolder(path, node.children, new Rules(path, rules), scan);
+      if (node?.children) await this.#scanFolder(path, node.children, new Rules(path, rules), scan, node !== known);
     }
-    const present = new Set(names);
-    for (const [name, node] of children) {
-      if (present.has(name)) continue;
-      if (node) this.#forget(`${folder}/${name}`, node, scan);
-      children.delete(name);
+    if (relist) {
+      const present = new Set(names);
+      for (const [name, node] of children) {
+        if (present.has(name)) continue;
+        this.#forget(node, scan);
+        children.delete(name);
+      }
     }
     await breathe(scan);
   }
@@ -130,9 +134,7 @@ export class Tree {
     const before = known?.entry;
     const fits = stats.size <= maxFileBytes && this.#bytes - costOf(before) + stats.size <= this.#store.share;
     const entry = capture(path, stats, fits && !isSecretPath(path) ? (bytes) => this.#store.keep(bytes) : undefined);
-    if (known && entry?.kind !== 'folder') {
-      for (const [name, child] of known.children ?? []) if (child) this.#forget(`${path}/${name}`, child, scan);
-    }
+    if (entry?.kind !== 'folder') for (const child of known?.children?.values() ?? []) this.#forget(child, scan);
     this.#bytes += costOf(entry) - costOf(before);
     this.#entries += Number(Boolean(entry)) - Number(Boolean(before));
     if (!isSame(before, entry)) {
@@ -142,13 +144,14 @@ export class Tree {
       if (!before && stats.isFile() && isOlder) scan.arrivals.add(change);
     }
     if (!entry) return null;
-    const changed = stats.ctimeMs < scan.began - tickMs ? stats.ctimeMs : Number.NaN;
+    const tick = stats.ctimeMs % 1000 === 0 ? coarseTickMs : tickMs;
+    const changed = stats.ctimeMs < scan.began - tick ? stats.ctimeMs : Number.NaN;
     const children = entry.kind === 'folder' ? (known?.children ?? new Map()) : undefined;
-    return { entry, inode: stats.ino, changed, children };
+    return { path, entry, inode: stats.ino, changed, children };
   }
 
-  #forget(top: string, gone: Node, scan: Scan): void {
-    for (const [path, { entry }] of nodesUnder(top, gone)) {
+  #forget(gone: Node | null, scan: Scan): void {
+    for (const { path, entry } of nodesUnder(gone)) {
       scan.changes.push({ path, before: entry });
       this.#bytes -= costOf(entry);
       this.#entries--;

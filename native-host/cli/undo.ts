@@ -88,5 +88,9 @@ export function addUndoCommand(program: Command): void {
     .option('--workspace <folder>', 'only changes to this workspace')
     .option('--list', 'list the changes that can be undone')
     .option('--json', 'print JSON')
+    .addHelpText(
+      'after',
+      '\nNot covered: ignored, secret or very large files that a command changed, and effects on sites.',
+    )
     .action(undo);
 }
