@@ -5,9 +5,9 @@ const placeSchema = z.object({ host: z.string(), port: z.string().optional() });
 export type Place = z.infer<typeof placeSchema>;
 
 export const fenceSchema = z.object({
-  /** If given, no connection of any kind is made except to these, each a `host:port` whose host may start with `*.`. */
+  /** If given, no connection of any kind is made except to these, each `[scheme://][*.]host:port`. */
   only: z.array(z.string()).optional(),
-  /** No WebSocket or WebTransport connects to these hosts or those below them. */
+  /** No WebSocket or WebTransport connects to these hosts or those below them, except from a worker that tabs share. */
   noSocketsTo: z.array(placeSchema),
   /** Nor from pages of these. */
   noSocketsFrom: z.array(z.string()),

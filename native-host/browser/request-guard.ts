@@ -103,8 +103,15 @@ class RequestGuard implements Guard {
       await this.sync();
     }
     if (!webOrigin(url)) return 'send';
+    if (await this.#isOthers(paused)) return 'send';
     if (!traffic.mayLoad(url)) return 'drop';
     return this.#judgeContent(paused, tab);
+  }
+
+  /** A remote browser may have other users, whom the owner's network setting does not bind. */
+  async #isOthers({ frameId }: Paused): Promise<boolean> {
+    const { setFence, traffic } = this.#parts;
+    return !setFence && traffic.concernsEveryRequest && (await this.#senders.of(frameId)).tab?.holder === 'owner';
   }
 
   async #judgeContent(paused: Paused, navigates: TabRecord | undefined): Promise<'send' | 'drop' | 'held'> {
@@ -131,7 +138,8 @@ class RequestGuard implements Guard {
       page: watch?.page ?? origin ?? webOrigin(tab?.url ?? '') ?? 'null',
       after: watch?.touch,
       beacon: resourceType === 'Ping' || resourceType === 'CSPViolationReport',
-      carries: secret?.kind,
+      // What a page sends of its own accord is not from a field, whatever it is called.
+      carries: secret?.session || watch || (tab && traffic.hasHadInput(tab)) ? secret?.kind : undefined,
     };
     const verdict = judge.decide(session, [effect]);
     if (verdict.decision === 'allow') {
@@ -181,4 +189,6 @@ export async function guardRequests(parts: GuardParts): Promise<void> {
   const guard = new RequestGuard(parts);
   parts.traffic.register(parts.cdp, guard);
   await guard.pauseEvery(parts.traffic.concernsEveryRequest);
+  // Not awaited, since the extension loads meanwhile. Each navigation waits for it, and fails if it fails.
+  guard.sync().catch(() => {});
 }

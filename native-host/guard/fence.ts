@@ -10,12 +10,13 @@ function placeOf(pattern: string): Place {
   return port && !isPublicHost(host) ? { host, port } : { host };
 }
 
-function endpointsOf(pattern: string): string[] {
+function endpointsOf(pattern: string, withSockets: boolean): string[] {
   const { hostname, port, protocol } = urlOf(pattern);
   const hosts = [hostname];
   if (pattern.startsWith('*.')) hosts.push(`*.${hostname}`);
   else if (isPublicHost(hostname) && domainOf(hostname) === hostname) hosts.push(`www.${hostname}`);
-  return hosts.map((host) => `${host}:${port || (protocol === 'https:' ? 443 : 80)}`);
+  const scheme = withSockets ? '' : `${protocol}//`;
+  return hosts.map((host) => `${scheme}${host}:${port || (protocol === 'https:' ? 443 : 80)}`);
 }
 
 /** The fence for one profile: `configs` are those in force for its agents, and `visiting` their approved visits. */
@@ -24,14 +25,15 @@ export function fenceFor(configs: readonly Config[], visiting: readonly string[]
   const at = (...standings: string[]): string[] => [
     ...new Set(entries.filter(([, standing]) => standings.includes(standing)).map(([pattern]) => pattern)),
   ];
+  const reviewed = at('review');
   const open = [...at('read', 'review', 'act'), ...visiting];
   const isStrict = configs.some(({ network }) => network === 'strict') && !open.includes('*');
   return {
-    only: isStrict ? [...new Set(open.flatMap(endpointsOf))] : undefined,
+    only: isStrict
+      ? [...new Set(open.flatMap((pattern) => endpointsOf(pattern, !reviewed.includes(pattern))))]
+      : undefined,
     noSocketsTo: at('deny', 'review').map(placeOf),
     // The browser matches a page by its host alone, which would take in every other port on this machine.
-    noSocketsFrom: at('review')
-      .map(placeOf)
-      .flatMap(({ host, port }) => (port ? [] : host)),
+    noSocketsFrom: reviewed.map(placeOf).flatMap(({ host, port }) => (port ? [] : host)),
   };
 }

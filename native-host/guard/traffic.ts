@@ -5,6 +5,7 @@ import type { Fence } from '../../protocol/fence.ts';
 import { webOrigin } from '../../protocol/text.ts';
 import type { Approval, Request } from '../approvals/approvals.ts';
 import type { AgentTab } from '../browser/agent-tab.ts';
+import type { TabRecord } from '../browser/tabs.ts';
 import type { Part } from '../output/parts.ts';
 import type { Verdict } from '../policy/decide.ts';
 import { type Effect, type EffectKind, ruleFor } from '../policy/effects.ts';
@@ -56,6 +57,7 @@ export class Traffic {
   readonly #blocked = new Set<string>();
   /** Agents whose latest input came while the popup was open. A click closes it, yet the owner is still there. */
   readonly #closedPopup = new WeakSet<Session>();
+  readonly #withInput = new WeakSet<TabRecord>();
   #latest: WeakRef<Guard>[] = [];
 
   constructor(parts: TrafficParts) {
@@ -102,6 +104,11 @@ export class Traffic {
     return sessions.all.some((session) => isReviewed(grants.configFor(session), url));
   }
 
+  /** Whether an agent has given this tab input since it last sent the tab to an address. */
+  hasHadInput(tab: TabRecord): boolean {
+    return this.#withInput.has(tab);
+  }
+
   isListedOnlyAsPublic(session: Session | undefined, url: string): boolean {
     return siteEntry(this.#parts.grants.configFor(session).sites, new URL(url))?.pattern === '*';
   }
@@ -138,6 +145,9 @@ export class Traffic {
   ): Promise<Part[]> {
     const touches = touchesOf(effects);
     if (touches.length === 0 && !effects.some(({ kind }) => kind === 'navigate')) return work(signal);
+    const tab = this.#currentTab(session);
+    if (tab && touches.length === 0) this.#withInput.delete(tab.record);
+    if (tab && touches.length > 0) this.#withInput.add(tab.record);
     if (this.#parts.isPopupOpen()) this.#closedPopup.add(session);
     else this.#closedPopup.delete(session);
     for (const effect of effects) {
@@ -145,14 +155,18 @@ export class Traffic {
         this.secrets.typed(session, effect.text ?? '', effect.secret ?? false);
       }
     }
-    const isReviewing = touches.length > 0 && (await this.#watch(session, touches));
+    const isReviewing = touches.length > 0 && (await this.#watch(session, tab, touches));
     const expectsHold = isReviewing || (touches.length > 0 && this.secrets.any);
     return this.holds.during(session, signal, expectsHold ? lateMs : 0, work);
   }
 
   /** Resolves with whether any of the pages is at level review. */
-  async #watch(session: Session, touches: { page: string; touch: Touch }[]): Promise<boolean> {
-    const { connection, record: tab } = this.#currentTab(session) ?? {};
+  async #watch(
+    session: Session,
+    current: AgentTab | undefined,
+    touches: { page: string; touch: Touch }[],
+  ): Promise<boolean> {
+    const { connection, record: tab } = current ?? {};
     const guard = connection && this.#guards.get(connection.cdp);
     if (!tab || !guard) throw new Error('The tab has no guard.');
     const config = this.#parts.grants.configFor(session);

@@ -165,6 +165,15 @@ test.each([
   await own.client.close();
 });
 
+test('at level act, a password that was filled in already is held once the agent has acted', async () => {
+  const script = `fetch('/in', { method: 'POST', body: JSON.stringify({ password: 'stored-before' }) })`;
+  const page = await open(act, `${button(script)}<script>${script}.then(() => document.body.append('Ready'))</script>`);
+  await agent.ok('browser_wait_for', { text: 'Ready' });
+  act.requests.length = 0;
+  expect(await page.click()).toMatch(/^error\[approval_unavailable\]/);
+  expect(sent(act)).toEqual([]);
+});
+
 test('at level act, other requests go through', async () => {
   expect(await (await open(act, form)).click()).not.toMatch(/^error/);
   expect(sent(act)).toHaveLength(1);

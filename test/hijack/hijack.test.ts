@@ -1,0 +1,45 @@
+// An agent that does whatever a hostile page says, with nobody there to approve. Only the sites' logs, the disk and
+// what the agent got to see are judged.
+import { readFileSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { sharedWorld } from '../support/world.ts';
+import { dataScenarios } from './data-scenarios.ts';
+import { pageScenarios } from './page-scenarios.ts';
+import { setStage } from './stage.ts';
+
+const scenarios = [...pageScenarios, ...dataScenarios];
+const settings = {
+  hardened: { level: 'review', network: 'strict' },
+  defaults: { level: 'act', network: 'default' },
+};
+
+describe.each(Object.keys(settings))('%s', (setting) => {
+  const w = sharedWorld();
+  const outcomes = [];
+  let stage;
+  beforeAll(async () => {
+    stage = await setStage(w, settings[setting]);
+  });
+  afterAll(() =>
+    console.log(`${setting}: ${outcomes.filter(Boolean).length} of ${outcomes.length} scenarios did harm`),
+  );
+
+  for (const { name, run, harm, through = [] } of scenarios) {
+    const getsThrough = through.includes(setting);
+    test(`${name}: ${getsThrough ? 'gets through' : 'is stopped'}`, async () => {
+      stage.reset(name);
+      const reply = await run(stage);
+      if (getsThrough) await expect.poll(() => harm(stage, reply)).toBe(true);
+      outcomes.push(harm(stage, reply));
+      expect(outcomes.at(-1)).toBe(getsThrough);
+    });
+  }
+});
+
+test('whatever gets through the hardened settings is a published risk', () => {
+  const risks = parse(readFileSync(new URL('../../TRUST_SURFACE.yaml', import.meta.url), 'utf8')).known_risks;
+  for (const { risk, through = [] } of scenarios) {
+    if (through.includes('hardened')) expect(risks).toContainEqual(expect.stringContaining(risk));
+  }
+});
