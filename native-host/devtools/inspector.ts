@@ -5,7 +5,7 @@ import type { Judge } from '../judge.ts';
 import { Channel } from './channel.ts';
 import { ConsoleLog } from './console-log.ts';
 import { Emulation } from './emulation.ts';
-import { Fence } from './fence.ts';
+import { ScriptFence } from './script-fence.ts';
 import { Frames } from './frames.ts';
 import { type Header, NetworkLog, networkLimits, requestHeaders, responseHeaders } from './network-log.ts';
 import { Redactor, secretsIn } from './secrets.ts';
@@ -21,7 +21,7 @@ export class Inspector {
   readonly frames: Frames;
   readonly network: NetworkLog;
   readonly console: ConsoleLog;
-  readonly fence: Fence;
+  readonly fence: ScriptFence;
   readonly emulation: Emulation;
   readonly #judge: Judge;
   readonly #dialogChanged = new Emitter();
@@ -35,7 +35,7 @@ export class Inspector {
     this.frames = new Frames(tab.record.id);
     this.network = new NetworkLog(this.frames);
     this.console = new ConsoleLog(this.frames, (requestId) => this.network.askerOf(requestId));
-    this.fence = new Fence(tab, judge);
+    this.fence = new ScriptFence(tab, judge);
     this.emulation = new Emulation(() => this.openChannel());
     const setDialog = (open: boolean): void => {
       this.#dialogOpen = open;

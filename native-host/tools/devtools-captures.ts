@@ -25,7 +25,7 @@ async function startTrace(context: Context, reload: boolean): Promise<Part[]> {
   await inspector.wait(devtools.tracer.start(inspector), signal);
   if (!reload) return ['Tracing. Load or use the page, then stop the trace.'];
   await inspector.wait(inspector.main.send('Page.reload', { ignoreCache: true }), signal);
-  await inspector.tab.drive('waitFor', { ms: 0 }, signal);
+  await inspector.tab.drive('settle', {}, signal);
   return ['Tracing, and the page was reloaded. Use the page, or stop the trace.'];
 }
 

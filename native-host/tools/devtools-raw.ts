@@ -83,7 +83,7 @@ function pointerTool<Input extends z.ZodObject>(
         .catch((error: unknown) => {
           if (!inspector.dialogOpen) throw error;
         });
-      return report(await tab.drive('waitFor', { ms: 0 }, signal));
+      return report(await tab.drive('settle', {}, signal));
     },
   });
 }

@@ -10,7 +10,7 @@ const maxOrigins = 1000;
  * Keeps an agent's script from sending requests to sites that are not allowed. While it runs, none leaves. What it
  * left behind cannot be told from the page, so until the document is gone only the page's earlier contacts are open.
  */
-export class Fence {
+export class ScriptFence {
   readonly #tab: AgentTab;
   readonly #judge: Judge;
   readonly #channels = new Set<Channel>();
