@@ -44,7 +44,8 @@ async function findViolations(isTop: boolean, shown: number): Promise<{ violatio
       help,
       count: nodes.length,
       nodes: nodes.slice(0, shown).map(({ html, element, any, all, none }) => ({
-        html: html.replace(/\s+/g, ' ').slice(0, 300),
+        // The opening tag alone: the content may be text that the snapshot leaves out as hidden.
+        html: html.replace(/\s+/g, ' ').replace(/>.*/, '>').slice(0, 300),
         why: [...none, ...all, ...any][0]?.message.slice(0, 300) ?? '',
         element: elements.push(element) - 1,
       })),

@@ -5,14 +5,14 @@ import type { Judge } from '../judge.ts';
 import { Channel } from './channel.ts';
 import { ConsoleLog } from './console-log.ts';
 import { Emulation } from './emulation.ts';
-import { ScriptFence } from './script-fence.ts';
 import { Frames } from './frames.ts';
-import { type Header, NetworkLog, networkLimits, requestHeaders, responseHeaders } from './network-log.ts';
-import { Redactor, secretsIn } from './secrets.ts';
+import { KnownSecrets } from './known-secrets.ts';
+import { NetworkLog, networkLimits } from './network-log.ts';
+import { ScriptFence } from './script-fence.ts';
+import type { Redactor } from './secrets.ts';
 
 const answerMs = 30_000;
 const probeMs = 1000;
-const maxKnownSecrets = 500;
 
 /** What the debugging tools know of one agent's tab, through sessions of their own on the tab, its frames and workers. */
 export class Inspector {
@@ -24,6 +24,7 @@ export class Inspector {
   readonly fence: ScriptFence;
   readonly emulation: Emulation;
   readonly #judge: Judge;
+  readonly #secrets: KnownSecrets;
   readonly #dialogChanged = new Emitter();
   #dialogOpen = false;
   #raw: Promise<Channel> | undefined;
@@ -35,7 +36,8 @@ export class Inspector {
     this.frames = new Frames(tab.record.id);
     this.network = new NetworkLog(this.frames);
     this.console = new ConsoleLog(this.frames, (requestId) => this.network.askerOf(requestId));
-    this.fence = new ScriptFence(tab, judge);
+    this.#secrets = new KnownSecrets(main, this.network);
+    this.fence = new ScriptFence(tab, judge, this.frames);
     this.emulation = new Emulation(() => this.openChannel());
     const setDialog = (open: boolean): void => {
       this.#dialogOpen = open;
@@ -91,16 +93,8 @@ export class Inspector {
     return within(probeMs, answered, () => false);
   }
 
-  /** Knows the tab's cookies and the secrets in its requests, so that an echo of one is removed too. */
-  async redactor(): Promise<Redactor> {
-    const { cookies } = await this.main.send('Network.getCookies', {});
-    const seen = this.network.journal
-      .from(1)
-      .entries.flatMap((exchange) =>
-        secretsIn([...requestHeaders(exchange), ...responseHeaders(exchange)], exchange.url, exchange.body ?? ''),
-      );
-    const held = secretsIn(cookies.map(({ name, value }): Header => ['cookie', `${name}=${value}`]));
-    return new Redactor([...new Set([...held, ...seen.reverse()])].slice(0, maxKnownSecrets));
+  redactor(): Promise<Redactor> {
+    return this.#secrets.redactor();
   }
 
   async #follow(channel: Channel, hasFrames: boolean): Promise<void> {

@@ -102,6 +102,8 @@ type Start = Pick<
 /** The requests of a tab's documents and workers. */
 export class NetworkLog {
   readonly journal = new Journal<Exchange>(hasFailed);
+  /** The page is the answer to a form, which a reload would send again. */
+  pageWasPosted = false;
   readonly #frames: Frames;
   readonly #byId = new Map<string, Exchange>();
   readonly #unclaimed = new Map<string, Wire>();
@@ -125,6 +127,7 @@ export class NetworkLog {
         .from(this.journal.pageStart)
         .entries.find(({ loaderId }) => loaderId === frame.loaderId);
       this.journal.pageStart = first?.index ?? this.journal.next;
+      this.pageWasPosted = this.#byId.get(frame.loaderId)?.method === 'POST';
     });
     channel.on('Network.requestWillBeSent', (event) => {
       const { requestId, redirectResponse, timestamp, documentURL, frameId, request } = event;

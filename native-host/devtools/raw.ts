@@ -47,7 +47,7 @@ export async function sendRaw(
     const pin = command.method === 'Runtime.evaluate' && { uniqueContextId: frames.pageWorld(frames.topId).uniqueId };
     return channel.send(command.method, { ...params, ...pin } as CdpParams<CdpMethod>);
   };
-  const answer = await asScript(inspector, channel, { seconds, signal }, send);
+  const answer = await asScript(inspector, channel, { origins: judged, seconds, signal }, send);
   if (strayed())
     throw new Failure('changed', 'Another site came within reach of the command, so its answer is withheld.');
   return clip(JSON.stringify(answer), 1_000_000);

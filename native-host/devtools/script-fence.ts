@@ -3,8 +3,18 @@ import { untrusted } from '../../protocol/untrusted.ts';
 import type { AgentTab } from '../browser/agent-tab.ts';
 import type { Judge } from '../judge.ts';
 import type { Channel } from './channel.ts';
+import type { Frame, Frames } from './frames.ts';
+import { Handles, ownWorld } from './worlds.ts';
 
 const maxOrigins = 1000;
+
+/** Runs in the page. WebSockets cannot be intercepted, but a policy binds a document and its workers for good. */
+function limitSockets(sockets: string[]): void {
+  const meta = document.createElement('meta');
+  meta.httpEquiv = 'Content-Security-Policy';
+  meta.content = `connect-src 'self' http: https: data: blob: ${sockets.join(' ')}`;
+  document.head?.appendChild(meta).remove();
+}
 
 /**
  * Keeps an agent's script from sending requests to sites that are not allowed. While it runs, none leaves. What it
@@ -13,13 +23,16 @@ const maxOrigins = 1000;
 export class ScriptFence {
   readonly #tab: AgentTab;
   readonly #judge: Judge;
+  readonly #frames: Frames;
+  readonly #sealed = new WeakSet<Frame>();
   readonly #channels = new Set<Channel>();
   readonly #contacts = new Set<string>();
   readonly #reported = new Set<string>();
   #raised = false;
   #running = 0;
 
-  constructor(tab: AgentTab, judge: Judge) {
+  constructor(tab: AgentTab, judge: Judge, frames: Frames) {
+    this.#frames = frames;
     this.#tab = tab;
     this.#judge = judge;
   }
@@ -28,9 +41,12 @@ export class ScriptFence {
     const topId = this.#tab.record.id;
     this.#channels.add(channel);
     channel.gone.addEventListener('abort', () => this.#channels.delete(channel));
-    channel.on('Network.requestWillBeSent', ({ request }) => {
-      if (!this.#raised && this.#contacts.size < maxOrigins) this.#contacts.add(webOrigin(request.url) ?? '');
-    });
+    const noteContact = (url: string): void => {
+      const origin = webOrigin(url.replace(/^ws/, 'http'));
+      if (origin && !this.#raised && this.#contacts.size < maxOrigins) this.#contacts.add(origin);
+    };
+    channel.on('Network.requestWillBeSent', ({ request }) => noteContact(request.url));
+    channel.on('Network.webSocketCreated', ({ url }) => noteContact(url));
     channel.on('Page.frameNavigated', ({ frame }) => frame.id === topId && this.#lower());
     channel.on('Fetch.requestPaused', ({ requestId, request, resourceType, frameId }) => {
       // The guard on navigation judges the tab's own address.
@@ -41,9 +57,14 @@ export class ScriptFence {
     if (this.#raised) await channel.send('Fetch.enable', {});
   }
 
-  async raise(): Promise<void> {
+  /** Call before a script runs in documents of these origins. */
+  async raise(origins: string[]): Promise<void> {
     this.#raised = true;
-    await Promise.all([...this.#channels].map((channel) => channel.send('Fetch.enable', {})));
+    const reached = this.#frames.all.filter((frame) => origins.includes(this.#frames.origin(frame.id)));
+    await Promise.all([
+      ...[...this.#channels].map((channel) => channel.send('Fetch.enable', {})),
+      ...reached.filter((frame) => !this.#sealed.has(frame)).map((frame) => this.#seal(frame)),
+    ]);
   }
 
   async whileRunning<T>(script: () => Promise<T>): Promise<T> {
@@ -53,6 +74,13 @@ export class ScriptFence {
     } finally {
       this.#running--;
     }
+  }
+
+  async #seal(frame: Frame): Promise<void> {
+    const sockets = [...this.#contacts].map((origin) => origin.replace(/^http/, 'ws'));
+    const options = { executionContextId: await ownWorld(frame), arguments: [{ value: sockets }] };
+    await Handles.during((handles) => handles.call(frame.channel, String(limitSockets), options));
+    this.#sealed.add(frame);
   }
 
   #lower(): void {

@@ -63,7 +63,7 @@ async function runAndShow(this: () => Promise<unknown>, limit: number, element?:
     return { threw: false, text, cut: room < 0 };
   } catch (error) {
     const text = error instanceof Error ? (error.stack ?? String(error)) : show(error);
-    return { threw: true, text: text.slice(0, 4000), cut: false };
+    return { threw: true, text: text.slice(0, 4000).replace(/\n.*runAndShow.*/, ''), cut: false };
   }
 }
 
@@ -108,11 +108,11 @@ async function stopScripts(inspector: Inspector, channel: Channel): Promise<bool
 export async function asScript<T>(
   inspector: Inspector,
   channel: Channel,
-  { seconds, signal }: { seconds: number; signal: AbortSignal },
+  { origins, seconds, signal }: { origins: string[]; seconds: number; signal: AbortSignal },
   work: () => Promise<T>,
 ): Promise<T> {
   const { fence } = inspector;
-  await inspector.wait(fence.raise(), signal);
+  await inspector.wait(fence.raise(origins), signal);
   try {
     return await fence.whileRunning(() => inspector.wait(work(), signal, seconds * 1000));
   } catch (error) {
@@ -142,7 +142,7 @@ export function evaluate(inspector: Inspector, script: Script, signal: AbortSign
       ? await inspector.wait(elementOf(handles, frames, script.ref, script.origin), signal)
       : { world: frames.pageWorld(frames.topId), objectId: undefined };
     if (frames.originOfWorld(world) !== script.origin) throw moved();
-    return asScript(inspector, world.channel, { ...script, signal }, () =>
+    return asScript(inspector, world.channel, { origins: [script.origin], seconds: script.seconds, signal }, () =>
       run(handles, world, script.source, objectId),
     );
   });

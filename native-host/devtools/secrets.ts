@@ -111,16 +111,20 @@ const isSecretHeader = (name: string): boolean =>
   !/^access-control-/i.test(name) && (isSecretName(name) || /^x-.*-key$/i.test(name));
 const scheme = /^(?:bearer|basic|digest|negotiate|token) /i;
 
-/** The secrets in a request or response that are distinctive enough to be looked for elsewhere. */
+/** A plain word, a small number or an address would be blanked where it is no secret. */
+const isDistinctive = (value: string): boolean =>
+  value.length >= 7 && value.length <= 4000 && !/^[a-z]{0,11}$|^[/[{]|:\/\//i.test(value);
+
+/** The secrets in a request or response that can be looked for elsewhere. */
 export function secretsIn(headers: Header[], ...texts: string[]): string[] {
   const inHeaders = headers.flatMap((header) => {
     if (!isCookieHeader(header[0])) return isSecretHeader(header[0]) ? header[1].replace(scheme, '') : [];
-    return cookiesIn(header).flatMap(([name, value]) => (isSecretName(name) || looksRandom(value) ? value : []));
+    return cookiesIn(header).flatMap(([name, value]) =>
+      isSecretName(name) || looksRandom(value) || /^[\w-]{16,}$/.test(value) ? value : [],
+    );
   });
   const inTexts = texts.flatMap((text) => spansIn(text).map((span) => text.slice(...span)));
-  return [...inHeaders, ...inTexts].filter(
-    (value) => value.length >= 8 && value.length <= 4000 && !/^[a-z]{0,11}$|^[/[{]|:\/\//i.test(value),
-  );
+  return [...inHeaders, ...inTexts].filter(isDistinctive);
 }
 
 /** Removes secrets by their names, and the `known` ones wherever they turn up. */
@@ -131,7 +135,7 @@ export class Redactor {
   constructor(known: readonly string[]) {
     this.known = known;
     const forms = known.flatMap((value) => [value, ...new URLSearchParams(`=${value}`).values(), escapeInUrl(value)]);
-    const longestFirst = [...new Set(forms)].filter(({ length }) => length >= 8).sort((a, b) => b.length - a.length);
+    const longestFirst = [...new Set(forms)].filter(isDistinctive).sort((a, b) => b.length - a.length);
     const escaped = longestFirst.map((value) => value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
     this.#pattern = escaped.length > 0 ? new RegExp(escaped.join('|'), 'g') : undefined;
   }

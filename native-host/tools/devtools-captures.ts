@@ -22,10 +22,16 @@ const showSummary = ({ summary }: Analysis, pageUrl = ''): Part[] =>
 async function startTrace(context: Context, reload: boolean): Promise<Part[]> {
   const { devtools, signal } = context;
   const inspector = await inspectAnyTab(context);
+  if (reload && inspector.network.pageWasPosted) {
+    throw new Failure('invalid_input', 'reload: that would send the form behind this page again. Navigate instead.');
+  }
   await inspector.wait(devtools.tracer.start(inspector), signal);
   if (!reload) return ['Tracing. Load or use the page, then stop the trace.'];
-  await inspector.wait(inspector.main.send('Page.reload', { ignoreCache: true }), signal);
-  await inspector.tab.drive('settle', {}, signal);
+  const { frames, main, tab } = inspector;
+  const before = frames.get(frames.topId);
+  const reloaded = frames.changed.until(() => frames.get(frames.topId) !== before, signal);
+  await inspector.wait(Promise.all([main.send('Page.reload', { ignoreCache: true }), reloaded]), signal);
+  await tab.drive('settle', {}, signal);
   return ['Tracing, and the page was reloaded. Use the page, or stop the trace.'];
 }
 

@@ -7,15 +7,26 @@ import { type Context, defineTool } from './tool.ts';
 
 const side = z.int().min(50).max(8000);
 
+/** A name that `canonical` accepts, in its usual spelling. `Intl` throws on any other. */
+const known = (expected: string, canonical: (typed: string) => string): z.ZodType<string, string> =>
+  z.string().transform((typed, context) => {
+    try {
+      return canonical(typed.trim());
+    } catch {
+      context.addIssue(`expected ${expected}`);
+      return z.NEVER;
+    }
+  });
+
 /** Also takes the POSIX spelling, such as `de_DE.UTF-8`. */
-const locale = z.string().transform((typed, context) => {
-  try {
-    return new Intl.Locale(typed.trim().replace(/\..*/, '').replaceAll('_', '-')).baseName;
-  } catch {
-    context.addIssue('expected a language tag, such as de-DE');
-    return z.NEVER;
-  }
-});
+const locale = known(
+  'a language tag, such as de-DE',
+  (typed) => new Intl.Locale(typed.replace(/\..*/, '').replaceAll('_', '-')).baseName,
+);
+const timezone = known(
+  'a time zone, such as Europe/Oslo',
+  (timeZone) => new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone,
+);
 
 async function emulate(context: Context, change: Settings, reset = false): Promise<Part[]> {
   const inspector = await inspectAnyTab(context);
@@ -42,7 +53,7 @@ const emulateTool = defineTool({
       cpuThrottling: z.number().min(1).max(20).optional().describe('Slowdown factor'),
       network: oneOf(networkNames, { none: 'No throttling', online: 'No throttling' }).optional(),
       locale: locale.optional(),
-      timezone: z.string().trim().max(100).optional(),
+      timezone: timezone.optional(),
       geolocation: positionSchema.optional(),
       userAgent: z.string().max(1000).optional(),
       reset: z.boolean().optional(),

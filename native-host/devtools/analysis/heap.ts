@@ -60,13 +60,18 @@ export function cleanHeap(heap: Heap, redactor: Redactor): void {
   heap.strings = strings;
 }
 
+function constructorOf(type: string, name: string): string {
+  if (type !== 'object' && type !== 'native') return `(${type.replace(/.* string/, 'string')})`;
+  if (name.includes('JSArrayBufferData')) return '(array buffer data)';
+  return /^system \/|^Internal|::/.test(name) ? '(browser internals)' : name.replace(/ \/ .*/s, '');
+}
+
 export function summariseHeap(heap: Heap): string[] {
   const groups = new Map<string, { count: number; size: number }>();
   const total = { count: 0, size: 0, detached: 0 };
   forNodes(heap, (node) => {
     const name = heap.strings[node.get('name')] ?? '';
-    const isNamed = (node.type === 'object' || node.type === 'native') && !name.startsWith('system /');
-    const key = isNamed ? name.replace(/ \/ .*/s, '') : `(${node.type.replace(/.* string/, 'string')})`;
+    const key = constructorOf(node.type, name);
     const group = groups.get(key) ?? { count: 0, size: 0 };
     groups.set(key, group);
     for (const sum of [group, total]) {

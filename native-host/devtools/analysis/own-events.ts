@@ -67,6 +67,14 @@ function redactStrings(value: object, redact: (text: string) => string): void {
   }
 }
 
+/** The page itself may not see the headers of another site's answer. */
+function dropForeignHeaders(events: TraceEvent[], readable: readonly string[]): void {
+  const isForeign = ({ name, args }: TraceEvent): boolean =>
+    name === 'ResourceSendRequest' && !readable.includes(originOf(args?.data?.url ?? '') ?? '');
+  const foreign = new Set(events.filter(isForeign).map(idOf));
+  for (const event of events) if (event.args?.data?.headers && foreign.has(idOf(event))) event.args.data.headers = [];
+}
+
 function redactEvents(events: TraceEvent[], redactor: Redactor): void {
   const done = new Map<string, string>();
   const redact = (text: string): string => {
@@ -109,6 +117,7 @@ export function ownEvents(events: TraceEvent[], job: TraceJob, redactor: Redacto
     // Where another frame works in the same process, text that names no frame could be anybody's.
     return !sharedPids.has(pid) || !(/user_timing|console|cpu_profiler/.test(cat) || holdsText(event.args));
   });
+  dropForeignHeaders(kept, job.readable);
   redactEvents(kept, redactor);
   return kept;
 }

@@ -75,7 +75,7 @@ function scriptOf(task: Event, { Renderer }: Data): string {
   const root = Renderer.entryToNode.get(task);
   const scripts = longest(root ? scriptsIn(root) : []);
   const main = scripts.findLast(({ functionName, dur }) => functionName && dur * 2 > (task.dur ?? 0)) ?? scripts[0];
-  return main ? `${main.functionName} ${main.place}`.trim() : 'not in a script';
+  return main ? `${main.functionName} ${main.place}`.trim() : 'no script recorded';
 }
 
 function longTasks({ bounds }: InsightSet, data: Data): string[] {
