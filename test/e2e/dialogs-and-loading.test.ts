@@ -113,7 +113,7 @@ describe('navigation', () => {
 
   test('by a click that closes its own tab is reported as that', async () => {
     const page = await g.open(
-      `<button onclick="open('${g.serve('<button onclick=window.close()>Finish</button>')}')">Open</button>`,
+      `<button onclick="window.open('${g.serve('<button onclick=window.close()>Finish</button>')}')">Open</button>`,
     );
     await page.click('Open');
     await expect.poll(() => g.agent.ok('browser_tabs', { action: 'list' })).toMatch(/^1: http/m);
