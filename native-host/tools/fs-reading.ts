@@ -48,7 +48,7 @@ function asImage(file: OpenFile, head: Buffer): Part[] | undefined {
 
 const readInput = z.object({
   path,
-  offset: z.int().optional().describe('First line, from 1; negative counts from the end'),
+  offset: z.int().optional().describe('First line; negative: from the end'),
   limit: z.int().min(1).optional().describe('Lines'),
   endLine: z.int().min(1).optional(),
   byte: z.int().min(0).optional(),
@@ -58,7 +58,7 @@ const readInput = z.object({
 const read = defineTool({
   ...reading,
   name: 'fs_read',
-  description: 'Read a text file or image. Paths are absolute, or relative to the workspace.',
+  description: 'Read a text file or image. Paths may be relative to the workspace.',
   input: readInput,
   unlisted: ['endLine', 'byte'],
   respell: (raw) => {
@@ -131,7 +131,7 @@ const list = defineTool({
   name: 'fs_list',
   description: 'List a folder; by default the workspaces.',
   input: listInput,
-  unlisted: ['recursive'],
+  unlisted: ['recursive', 'cursor'],
   respell: lenient(listInput),
   may: ['fileList'],
   look: (args, { files }) => placesOf(args.path, files),
@@ -178,6 +178,7 @@ const search = defineTool({
   name: 'fs_search',
   description: 'Search content, names or both. Skips secrets and what .gitignore lists.',
   input: searchInput,
+  unlisted: ['cursor'],
   respell: lenient(searchInput),
   may: ['fileList', 'fileRead'],
   look: (args, { files }) => {
