@@ -47,6 +47,7 @@ network:
     - { type: tcp, address: "[::1]:*", when: a terminal serves ports, purpose: The same port over IPv6 }
     - { type: tcp, address: "127.0.0.1:*", when: chaperone demo runs, purpose: The demo's embedded sites }
   egress:
+    - { to: Providers that the owner added, purpose: DevTools to a remote browser; over TLS unless on loopback }
     - { to: Listed sites, purpose: The pages that agents open }
     - { to: Any site that such a page embeds, purpose: Subresources unless the site is denied or the network is strict }
     - {
@@ -97,10 +98,12 @@ browser_surfaces:
 
 credentials:
   expected_secrets:
+    - The keys of remote providers, in their stored addresses or in variables that the owner names
     - Cookies and site storage of the logins that the owner makes in a dedicated profile
     - A secret for the relay, made for each launch and held in memory
     - Fingerprints of the text that agents were given, from which a short value could be guessed
   secret_locations:
+    - { path: $CHAPERONE_HOME/providers, purpose: The addresses of remote providers }
     - { path: $CHAPERONE_HOME/provenance, purpose: The fingerprints }
     - { path: $CHAPERONE_HOME/checkpoints, purpose: Copies of workspace files for undo }
     - { path: $CHAPERONE_HOME/profile, purpose: The default profile's logins }

@@ -16,6 +16,7 @@ const entries = {
   state: 'state',
   provenance: 'provenance',
   profile: 'profile',
+  providers: 'providers',
   profiles: 'profiles',
   browserHome: 'browser-home',
   wrapper: 'native-host.sh',

@@ -13,7 +13,15 @@ export const profileNameSchema = z
     'a profile goes by a name such as "work", never a path: your everyday profile is refused',
   );
 
+export const providerNameSchema = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[a-z0-9][\w-]{0,39}$/, 'a provider goes by a name such as "cloud"');
+
 export const sessionOptionsSchema = z.object({
+  /** A remote browser to work in, in place of the one on this machine. */
+  provider: providerNameSchema.optional(),
   /** The browser profile, and so the logins, that this client works with. */
   profile: profileNameSchema.optional(),
   /** Lowers the owner's profile for this client. A higher one changes nothing. */

@@ -33,3 +33,7 @@ export class Cdp {
     for (const listener of [...(this.#listeners.get(event) ?? [])]) listener(params, sessionId);
   }
 }
+
+/** A tab that is not in front stops painting, and screenshots of it never come, unless something is filming it. */
+export const keepPainting = (cdp: Cdp): Promise<unknown> =>
+  cdp.send('Page.startScreencast', { maxWidth: 16, maxHeight: 16, everyNthFrame: 1000 });

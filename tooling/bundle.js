@@ -29,5 +29,13 @@ await build({
   define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
   logLevel: 'warning',
 });
+// What a remote browser gets in place of the content scripts.
+await build({
+  entryPoints: ['extension/remote/*.ts'],
+  outdir: 'dist/remote',
+  bundle: true,
+  minify: true,
+  logLevel: 'warning',
+});
 copyFileSync('node_modules/sql.js/dist/sql-wasm.wasm', 'dist/sql-wasm.wasm');
 await import('./describe-tools.js');

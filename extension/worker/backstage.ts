@@ -1,5 +1,5 @@
 import browser from 'webextension-polyfill';
-import type { Cdp, SendRaw } from '../../protocol/cdp.ts';
+import type { SendRaw } from '../../protocol/cdp.ts';
 
 const curtainUrl = 'about:blank#chaperone';
 const lingerMs = 300;
@@ -71,7 +71,3 @@ async function drawCurtain(tabId: number): Promise<number | undefined> {
   await browser.tabs.update(id, { active: true });
   return id;
 }
-
-/** A tab that is not in front stops painting, and screenshots of it never come, unless something is filming it. */
-export const keepPainting = (cdp: Cdp): Promise<unknown> =>
-  cdp.send('Page.startScreencast', { maxWidth: 16, maxHeight: 16, everyNthFrame: 1000 });

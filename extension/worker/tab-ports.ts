@@ -1,9 +1,9 @@
 import browser from 'webextension-polyfill';
 import { Emitter } from '../../protocol/async.ts';
-import { Cdp } from '../../protocol/cdp.ts';
+import { Cdp, keepPainting } from '../../protocol/cdp.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { TabPort } from '../driver/ports.ts';
-import { Backstage, keepPainting } from './backstage.ts';
+import { Backstage } from './backstage.ts';
 import type { HostLink } from './host-link.ts';
 
 const closed = (): Failure => new Failure('no_page', 'The tab has closed.');

@@ -6,6 +6,7 @@ import { sealedBrowser } from '../config/launch-seal.ts';
 import type { LiveConfig } from '../config/live.ts';
 import { hasDisplay } from '../install/find-browser.ts';
 import { defaultProfile, inProfile } from '../install/profiles.ts';
+import { addressOf } from '../providers/store.ts';
 import { Session, type Sessions } from '../sessions.ts';
 import { AgentTab, type Connection } from './agent-tab.ts';
 import { acceptRelay } from './extension-link.ts';
@@ -29,6 +30,7 @@ export class Browser {
   readonly changed = new Emitter();
   /** The dedicated browsers on this machine, by the name of their profile. */
   readonly local: Fleet<string, LocalBrowser>;
+  readonly #remote: Fleet<Session, Running>;
   readonly #parts: BrowserParts;
   readonly #preparers: Preparer[] = [];
   readonly #prepared = new WeakMap<TabRecord, Promise<unknown>>();
@@ -42,7 +44,12 @@ export class Browser {
       await freeProfile(home);
       return startLocalBrowser(path, this.#isHeadless(), { ...parts, home });
     });
-    this.local.started.on((browser) => this.#watch(browser));
+    this.#remote = new Fleet(async (session) => {
+      const address = addressOf(parts.home, parts.config.current, session.options.provider ?? '');
+      return (await import('../providers/remote.ts')).startRemoteBrowser(address, session, parts);
+    });
+    for (const fleet of [this.local, this.#remote]) fleet.started.on((browser) => this.#watch(browser));
+    for (const source of [parts.sessions, parts.config]) source.changed.on(() => this.#leaveProviders());
     this.local.changed.on(() => this.changed.emit());
     parts.sessions.changed.on(() => this.#clearAbandonedTabs());
   }
@@ -64,7 +71,7 @@ export class Browser {
 
   /** The agent's browser, if it is running. */
   connectionOf(session: Session): Connection | undefined {
-    return this.local.get(profileOf(session));
+    return session.options.provider ? this.#remote.get(session) : this.local.get(profileOf(session));
   }
 
   tabsOf(session: Session): AgentTab[] {
@@ -109,7 +116,7 @@ export class Browser {
   }
 
   async close(): Promise<void> {
-    await this.local.closeAll();
+    await Promise.all([this.local.closeAll(), this.#remote.closeAll()]);
   }
 
   #isHeadless(): boolean {
@@ -117,7 +124,9 @@ export class Browser {
   }
 
   async #openTab(session: Session, fresh: boolean): Promise<AgentTab> {
-    const browser = await this.local.reach(profileOf(session));
+    const browser = await (session.options.provider
+      ? this.#remote.reach(session)
+      : this.local.reach(profileOf(session)));
     const current = browser.tabs.current(session);
     if (current && !fresh) return new AgentTab(browser, session, current);
     if (browser.tabs.of(session).length >= maxTabsPerAgent) {
@@ -139,6 +148,13 @@ export class Browser {
         work.catch((error: unknown) => log.warn({ err: error }, 'a tab could not be prepared')),
       );
     });
+  }
+
+  #leaveProviders(): void {
+    const { providers } = this.#parts.config.lastGood;
+    for (const session of this.#remote.keys) {
+      if (session.ended.aborted || !providers[session.options.provider ?? '']) void this.#remote.close(session);
+    }
   }
 
   #clearAbandonedTabs(): void {

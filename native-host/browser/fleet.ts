@@ -29,6 +29,10 @@ export class Fleet<Key, Member extends Running> {
     return [...this.#running.values()];
   }
 
+  get keys(): Key[] {
+    return [...this.#starting.keys()];
+  }
+
   get(key: Key): Member | undefined {
     return this.#running.get(key);
   }
@@ -54,7 +58,7 @@ export class Fleet<Key, Member extends Running> {
   }
 
   async closeAll(): Promise<void> {
-    await Promise.all([...this.#starting.keys()].map((key) => this.close(key)));
+    await Promise.all(this.keys.map((key) => this.close(key)));
   }
 
   async #launch(key: Key): Promise<Member> {

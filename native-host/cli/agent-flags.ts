@@ -15,4 +15,5 @@ export const withAgentFlags = (command: Command): Command =>
     .addOption(choice('--policy <profile>', "lower the owner's policy profile for this client", profileSchema.options))
     .option('--read-only', 'list and allow only reading and navigation')
     .option('--tools <sets>', `add tool sets: ${toolSetSchema.options}`, words)
+    .option('--provider <name>', 'work in a remote browser')
     .option('--profile <name>', 'use a browser profile with logins of its own');

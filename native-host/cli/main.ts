@@ -10,6 +10,7 @@ import { addHostCommands } from './host.ts';
 import { addInstallCommands } from './install.ts';
 import { addPolicyCommands } from './policy.ts';
 import { addProfileCommands } from './profile.ts';
+import { addProviderCommands } from './provider.ts';
 import { addPurgeCommands } from './purge.ts';
 import { addQuarantineCommands } from './quarantine.ts';
 import { failureText } from './report.ts';
@@ -29,6 +30,7 @@ const program = new Command('chaperone')
 addHostCommands(program);
 addCallCommands(program);
 addProfileCommands(program);
+addProviderCommands(program);
 addInstallCommands(program);
 addSiteCommands(program);
 addFlowCommands(program);

@@ -11,6 +11,8 @@ export const installed = {
   host: join(packageRoot, 'dist/host.js'),
   relay: join(packageRoot, 'dist/relay.js'),
   extension: join(packageRoot, 'dist/extension'),
+  isolatedScript: join(packageRoot, 'dist/remote/isolated.js'),
+  mainWorldScript: join(packageRoot, 'dist/remote/main-world.js'),
   declaration: join(packageRoot, 'TRUST_SURFACE.yaml'),
   tools: join(packageRoot, 'dist/tools.json'),
   sqlite: join(packageRoot, 'dist/sql-wasm.wasm'),

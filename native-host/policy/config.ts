@@ -4,6 +4,7 @@ import { commandsSchema } from './command-rules.ts';
 import { flowSchema } from './flows.ts';
 import { grantSchema } from './grants.ts';
 import { workspacesSchema } from './paths.ts';
+import { providersSchema } from './providers.ts';
 import { isSitePattern } from './sites.ts';
 
 export const configSchema = z.strictObject({
@@ -19,6 +20,7 @@ export const configSchema = z.strictObject({
     .default({}),
   scriptOrigins: z.array(z.string().refine((origin) => isSitePattern(origin) && !origin.includes('*'))).default([]),
   workspaces: workspacesSchema.default({}),
+  providers: providersSchema.default({}),
   commands: commandsSchema.prefault({}),
   timedGrants: z.array(z.strictObject({ id: z.string(), grant: grantSchema, expiresAt: z.number() })).default([]),
   undo: z.strictObject({ maxMegabytes: z.number().min(1).max(1e6).default(1000) }).prefault({}),

@@ -3,6 +3,7 @@ import { narrowCommands } from './command-rules.ts';
 import type { Config } from './config.ts';
 import { isSameFlow } from './flows.ts';
 import { narrowWorkspaces } from './paths.ts';
+import { narrowProviders } from './providers.ts';
 import { type Sites, standingOf } from './sites.ts';
 
 /** The one that comes first in `order`. */
@@ -39,6 +40,7 @@ export function narrow(current: Config, stored: Config): Config {
     sites: narrowSites(current.sites, stored.sites),
     scriptOrigins: current.scriptOrigins.filter((origin) => stored.scriptOrigins.includes(origin)),
     workspaces: narrowWorkspaces(current.workspaces, stored.workspaces),
+    providers: narrowProviders(current.providers, stored.providers),
     commands: narrowCommands(current.commands, stored.commands),
     timedGrants: current.timedGrants.filter(({ id }) => stored.timedGrants.some((kept) => kept.id === id)),
     undo: { maxMegabytes: Math.max(current.undo.maxMegabytes, stored.undo.maxMegabytes) },

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Failure } from '../../protocol/errors.ts';
 import { profileOf } from '../policy/decide.ts';
 import { describeWorkspace, listWorkspaces } from '../policy/paths.ts';
+import { weakerWithProvider } from '../policy/providers.ts';
 import { defineTool } from './tool.ts';
 
 const status = defineTool({
@@ -16,7 +17,9 @@ const status = defineTool({
     const pending = approvals.pending.filter((approval) => approval.session === session);
     return [
       `profile: ${profileOf({ config, ...session.options, visiting: [] })}${session.options.readOnly ? ', read-only' : ''}`,
-      `browser: ${browser.state}`,
+      session.options.provider
+        ? `browser: remote, at provider ${session.options.provider}. Weaker without the extension: ${weakerWithProvider.join('; ')}.`
+        : `browser: ${browser.state}`,
       `sites: ${sites.join(', ') || 'none'}`,
       `workspaces: ${listWorkspaces(config.workspaces).map(describeWorkspace).join(', ') || 'none'}`,
       `pending approvals: ${pending.map(({ view }) => `${view.id} (${view.tool})`).join(', ') || 'none'}`,

@@ -17,7 +17,13 @@ const url = z
 
 async function open(address: string, context: Context, fresh: boolean): Promise<Part[]> {
   const tab = await context.browser.openTab(context.session, fresh);
-  return report(await tab.goingTo(address, context, () => tab.drive('navigate', { url: address }, context.signal)));
+  try {
+    return report(await tab.goingTo(address, context, () => tab.drive('navigate', { url: address }, context.signal)));
+  } catch (error) {
+    if (fresh || !(error instanceof Failure && error.code === 'page_hung')) throw error;
+    await tab.close();
+    return ['The page was hung, so its tab was replaced.', ...(await open(address, context, true))];
+  }
 }
 
 const navigate = defineTool({

@@ -1,4 +1,5 @@
 // What a test or a benchmark sets up: a data home, sites on loopback and real MCP clients.
+
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -9,6 +10,7 @@ import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { execa } from 'execa';
+import { startProvider } from './provider.js';
 
 export const cliPath = fileURLToPath(new URL('../../bin/chaperone.js', import.meta.url));
 
@@ -29,6 +31,7 @@ export class World {
   home = join(this.folder, 'data');
   env = { PATH: process.env.PATH, HOME: this.folder, CHAPERONE_HOME: this.home };
   #cleanups = [];
+  #provider;
 
   defer(cleanup) {
     this.#cleanups.push(cleanup);
@@ -80,6 +83,11 @@ export class World {
 
   /** Connects an MCP client to `chaperone mcp`. It is headless unless the world has a display. */
   async agent(...flags) {
+    if (process.env.TEST_BROWSER === 'remote') {
+      this.#provider ??= startProvider(this).then(({ url }) => this.cli('provider', 'add', 'remote', url));
+      await this.#provider;
+      flags.push('--provider', 'remote');
+    }
     const client = new Client({ name: 'test agent', version: '1' });
     const args = [cliPath, 'mcp', ...(this.env.DISPLAY ? [] : ['--headless']), ...flags];
     const transport = new StdioClientTransport({ command: process.execPath, args, env: this.env });

@@ -1,0 +1,6 @@
+// Stands in for the content scripts of the page's own world, in a browser without the extension.
+import { followWork } from '../page/actions/follow-work.ts';
+import { noteListeners } from '../page/listeners.ts';
+
+noteListeners();
+followWork();
