@@ -2,6 +2,7 @@
 import { within } from '../../protocol/async.ts';
 import type { Outcome } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/text.ts';
 import { type Untrusted, untrusted } from '../../protocol/untrusted.ts';
 import type { FrameSlot, View, ViewRequest } from '../page/view-contract.ts';
 import type { FrameId } from './ports.ts';
@@ -9,6 +10,7 @@ import type { Tab } from './tab.ts';
 
 const mostFrames = 100;
 const deepestFrame = 10;
+const mostCharacters = 12_000_000;
 
 export interface TabView extends Omit<View, 'sections' | 'hidden' | 'matches'> {
   content: Untrusted[];
@@ -81,8 +83,13 @@ export async function lookAt(tab: Tab, request: ViewRequest, signal: AbortSignal
 
   const top = ref ? tab.frameOf(ref) : tab.port.topFrame;
   const view = await tab.call(top, 'view', { request, onWhite: top === tab.port.topFrame }, signal);
-  const content = await assemble(top, view, 0);
-  return { ...totals, content, title: view.title, httpStatus: view.httpStatus };
+  const content: Untrusted[] = [];
+  let left = mostCharacters;
+  for (const part of await assemble(top, view, 0)) {
+    if (left > 0) content.push({ ...part, text: clip(part.text, left) });
+    left -= part.text.length;
+  }
+  return { ...totals, whole: totals.whole && left >= 0, content, title: view.title, httpStatus: view.httpStatus };
 }
 
 /** What an action led to: the top of a new page, or what has changed on the same one. */

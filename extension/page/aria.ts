@@ -1,6 +1,6 @@
 // What one element is: its states, its value and its label.
 import { clip } from '../../protocol/text.ts';
-import { closest, listenFirst, squeeze } from './dom.ts';
+import { closest, listenFirst, matches, squeeze } from './dom.ts';
 import { isField, Names, nameFromContent } from './names.ts';
 import { fieldRoles, roleOf } from './roles.ts';
 import { Sight } from './sight.ts';
@@ -29,7 +29,7 @@ export function labelOf(element: Element): string {
 }
 
 export const isDisabled = (element: Element): boolean =>
-  element.matches(':disabled') || closest(element, ({ ariaDisabled }) => ariaDisabled === 'true') !== null;
+  matches(element, ':disabled') || closest(element, ({ ariaDisabled }) => ariaDisabled === 'true') !== null;
 
 export function isSecret(element: Element): boolean {
   if (element instanceof HTMLInputElement) {
@@ -93,14 +93,14 @@ export function statesOf(element: Element, role: string, disabled: boolean): str
   const expanded = isExpanded(element);
   if (expanded !== undefined) states.add(expanded ? 'expanded' : 'collapsed');
   if (disabled) states.add('disabled');
-  if (element.matches('input,select,textarea,dialog')) for (const state of nativeStates(element)) states.add(state);
+  if (matches(element, 'input,select,textarea,dialog')) for (const state of nativeStates(element)) states.add(state);
   return [...states].map((state) => ` [${state}]`).join('');
 }
 
 function nativeStates(element: Element): string[] {
   const states = ['required', 'readonly', 'multiple'].filter((name) => element.hasAttribute(name));
-  if (element.matches(':user-invalid')) states.push('invalid');
-  if (element.matches(':modal')) states.push('modal');
+  if (matches(element, ':user-invalid')) states.push('invalid');
+  if (matches(element, ':modal')) states.push('modal');
   // These take a value of a fixed form, which the role does not tell.
   if (element instanceof HTMLInputElement && /^(?:date|time|month|week|color|file)/.test(element.type)) {
     states.push(`type=${element.type}`);

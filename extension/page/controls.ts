@@ -1,5 +1,5 @@
 // Which boxes get a ref, and under what role.
-import { isFrame, squeeze } from './dom.ts';
+import { isFrame, matches, squeeze } from './dom.ts';
 import { controlRoles } from './roles.ts';
 import { type Box, boxesIn, hasText, isRow, textOf } from './scene.ts';
 
@@ -32,14 +32,14 @@ export class Controls {
     if (role === 'gridcell') return isSeen(box) && !this.#onlyWraps(box) ? role : undefined;
     if (role === 'video' || role === 'audio') return !box.unseen && element.hasAttribute('controls') ? role : undefined;
     if (controlRoles.has(role ?? '')) return isSeen(box) ? role : undefined;
-    const selectable = element.matches('[aria-sort],[aria-selected],[aria-expanded],[tabindex]');
+    const selectable = matches(element, '[aria-sort],[aria-selected],[aria-expanded],[tabindex]');
     if (selectable && (role === 'row' || role === 'columnheader' || role === 'rowheader')) {
       return isSeen(box) && !this.#onlyWraps(box) ? role : undefined;
     }
     if (!hint || !isSeen(box)) return undefined;
     if (hint === 'draggable' || hint === 'dropzone') return hint;
     if (this.#onlyWraps(box) || (hint === 'listener' && this.#listensForOthers(box))) return undefined;
-    return role === 'heading' || role === 'img' ? role : 'clickable';
+    return role === 'heading' || element.localName === 'img' ? role : 'clickable';
   }
 
   #inner(box: Box): Box[] {

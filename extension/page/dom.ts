@@ -14,6 +14,10 @@ export const fromPage = (text: string): Untrusted =>
 
 export const squeeze = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
+/** On a form, a field named "matches" takes the place of the method. */
+export const matches = (element: Element, selector: string): boolean =>
+  Element.prototype.matches.call(element, selector);
+
 const shadowHosts = /^(?:div|span|p|section|article|aside|blockquote|body|footer|header|main|nav|h[1-6])$|-/;
 
 /** Closed roots too, in a world that has `chrome.dom`. A world made over DevTools has none, and sees open roots. */

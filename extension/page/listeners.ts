@@ -22,19 +22,23 @@ const gestures: Record<string, Gesture | undefined> = {
 /** Runs in the page's world, before its scripts. */
 export function noteListeners(): void {
   const listeners = new WeakMap<EventTarget, Map<string, Set<unknown>>>();
+  // Taken now, because a page may give these names to things of its own.
+  const { Element: PageElement, CustomEvent: Question, Map: PageMap, Set: PageSet } = globalThis;
+  const { apply } = Reflect;
+  const { hasOwn } = Object;
   const { addEventListener, removeEventListener } = EventTarget.prototype;
 
   function answer(this: EventTarget, event: Event): void {
-    const asked = event instanceof CustomEvent ? event.detail : null;
+    const asked = event instanceof Question ? event.detail : null;
     for (const [type, set] of listeners.get(this) ?? []) {
       if (set.size > 0 && (!asked || gestures[type] === asked)) event.preventDefault();
     }
   }
 
   function note(target: unknown, type: unknown, listener: unknown, present: boolean): void {
-    if (typeof type !== 'string' || !Object.hasOwn(gestures, type) || !(target instanceof Element)) return;
-    const types = listeners.get(target) ?? new Map<string, Set<unknown>>();
-    const set = types.get(type) ?? new Set();
+    if (typeof type !== 'string' || !hasOwn(gestures, type) || !(target instanceof PageElement)) return;
+    const types = listeners.get(target) ?? new PageMap<string, Set<unknown>>();
+    const set = types.get(type) ?? new PageSet();
     listeners.set(target, types.set(type, set));
     if (present) set.add(listener);
     else set.delete(listener);
@@ -46,7 +50,7 @@ export function noteListeners(): void {
     new Proxy(original, {
       apply: (call, target, args) => {
         seen(target, args);
-        return Reflect.apply(call as () => unknown, target, args);
+        return apply(call as () => unknown, target, args);
       },
     });
 

@@ -1,7 +1,7 @@
 // Accessible names, after accname. Unlike there, a name never holds the value of a field, which may be a password,
 // and hidden text counts only as far as a label for screen readers needs.
 import { clip } from '../../protocol/text.ts';
-import { squeeze } from './dom.ts';
+import { matches, squeeze } from './dom.ts';
 import { controlRoles, fieldRoles } from './roles.ts';
 import { type Box, type Piece, textOf } from './scene.ts';
 import type { Sight } from './sight.ts';
@@ -92,7 +92,7 @@ export class Names {
       text =
         nameFromContent(pieces, skip) ||
         squeeze(textOf(pieces, skip)) ||
-        (label.matches('textarea, :has(textarea, select)') ? '' : unseenName(label.textContent));
+        (matches(label, 'textarea, :has(textarea, select)') ? '' : unseenName(label.textContent));
       this.#texts.set(label, text);
     }
     return text;

@@ -1,5 +1,5 @@
 // Where a large page has changed, so that an action's reply need not look at all of it.
-import { closest, isWithin, parentOf } from './dom.ts';
+import { closest, isWithin, matches, parentOf } from './dom.ts';
 import type { Line } from './lines.ts';
 import { isInline } from './scene.ts';
 
@@ -69,7 +69,7 @@ const isSmall = (element: Element): boolean => !element.getElementsByTagName('*'
 function neighbourhoodOf(node: Node): Element | null {
   let region = node instanceof ShadowRoot ? node.host : node instanceof Element ? node : parentOf(node);
   if (!region || document.head?.contains(region)) return null;
-  region = closest(region, (element) => element.matches(units)) ?? region;
+  region = closest(region, (element) => matches(element, units)) ?? region;
   for (let above = parentOf(region); above; above = parentOf(above)) {
     const sharesLine = isInline(getComputedStyle(region).display) && above !== document.body;
     if (!sharesLine && (!isSmall(above) || above === document.body)) break;

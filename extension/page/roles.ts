@@ -1,5 +1,5 @@
 // Roles as WAI-ARIA and HTML-AAM give them, for the roles that a snapshot shows.
-import { closest } from './dom.ts';
+import { closest, matches } from './dom.ts';
 
 const set = (names: string): ReadonlySet<string> => new Set(names.split(' '));
 
@@ -92,7 +92,7 @@ function nativeRole(element: Element): string | undefined {
       return element.hasAttribute('aria-sort') ? 'columnheader' : undefined;
     case 'header':
     case 'footer':
-      if (closest(element, (each) => each.matches('article,aside,main,nav,section,dialog,[role=dialog],[role=main]')))
+      if (closest(element, (each) => matches(each, 'article,aside,main,nav,section,dialog,[role=dialog],[role=main]')))
         return undefined;
       return tag === 'header' ? 'banner' : 'contentinfo';
     default:

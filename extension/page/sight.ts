@@ -1,5 +1,5 @@
 // What a person could see of the document, now or by scrolling.
-import { parentOf } from './dom.ts';
+import { matches, parentOf } from './dom.ts';
 import { Listeners } from './listeners.ts';
 import { type Colour, type Layer, Paint, white } from './paint.ts';
 
@@ -31,6 +31,7 @@ const everywhere: Area = { left: -Infinity, top: -Infinity, right: Infinity, bot
 const nowhere: Area = { left: 0, top: 0, right: 0, bottom: 0 };
 const leastOpacity = 0.05;
 const leastTextHeight = 4;
+const largestHandle = 64;
 
 const common = (a: Area, b: Area): Area => ({
   left: Math.max(a.left, b.left),
@@ -117,7 +118,7 @@ export class Sight {
     const tag = element.localName;
     const { display, position } = style;
     const positioned = position === 'absolute' || position === 'fixed';
-    const above = positioned && element.matches(':modal, :popover-open') ? undefined : parent;
+    const above = positioned && matches(element, ':modal, :popover-open') ? undefined : parent;
     const outer = positioned ? this.#containingArea(above, position) : (above?.inner ?? this.#page);
     const backdrop = this.#paint.backdropOf(style, above ? above.backdrop : this.#canvas);
     const opacity = (above?.opacity ?? 1) * opacityOf(element, style);
@@ -147,9 +148,11 @@ export class Sight {
     const placed = moving || overlaps(element.getBoundingClientRect(), outer);
     if (placed && opacity >= leastOpacity) return undefined;
     // A native field may lie transparent over its styled stand-in, or be tucked away while it has the focus.
-    const isField = element.matches('input,select,textarea') && element.ariaHidden !== 'true';
+    const isField = matches(element, 'input,select,textarea') && element.ariaHidden !== 'true';
     if (placed) return isField && (parent?.opacity ?? 1) >= leastOpacity ? undefined : 'blank';
-    return isField && element.matches(':focus:read-write') ? undefined : 'clipped';
+    return isField && (matches(element, ':focus:read-write') || this.#sitsInHandle(element, parent))
+      ? undefined
+      : 'clipped';
   }
 
   judgeText(text: Text, spot: Spot): Unseen | undefined {
@@ -160,6 +163,13 @@ export class Sight {
     if (box.height < leastTextHeight || box.width === 0) return spot.moving ? undefined : 'blank';
     if (!spot.moving && !overlaps(box, spot.inner)) return 'clipped';
     return this.#paint.shows(spot, box) ? undefined : 'blank';
+  }
+
+  /** As the native input does that is clipped away inside the thumb of a styled slider. */
+  #sitsInHandle(input: Element, parent: Spot | undefined): boolean {
+    if (!parent || !matches(input, '[type=range],[type=checkbox],[type=radio]') || this.judgeBox(parent)) return false;
+    const { width, height } = parent.element.getBoundingClientRect();
+    return Math.max(width, height) <= largestHandle;
   }
 
   /** A positioned element escapes the clipping of whatever lies between it and its containing block. */

@@ -2,7 +2,7 @@
 import { clip } from '../../protocol/text.ts';
 import { isSecret, mask, shownValue, statesOf } from './aria.ts';
 import { Controls, isSeen } from './controls.ts';
-import { isFrame, squeeze } from './dom.ts';
+import { isFrame, matches, squeeze } from './dom.ts';
 import { frameSlot } from './frames.ts';
 import { type Line, Lines } from './lines.ts';
 import { isField, Names, nameFromContent } from './names.ts';
@@ -31,9 +31,15 @@ function says(name: string, text: string): boolean {
 /** A file input is a button, whose value is the names of its files. */
 const ownValue = ({ element, spot }: Box): string => (spot.tag === 'input' ? shownValue(element) : '');
 
+const isLabelledBy = (field: Element, node: Node): boolean =>
+  node instanceof Element &&
+  node.role === null &&
+  !/^h\d$/.test(node.localName) &&
+  field.ariaLabelledByElements?.includes(node) === true;
+
 function isDisabled(spot: Spot): boolean {
   for (let at: Spot | undefined = spot; at; at = at.parent) if (at.element.ariaDisabled === 'true') return true;
-  return spot.element.matches(':disabled');
+  return matches(spot.element, ':disabled');
 }
 
 class Writer {
@@ -180,8 +186,8 @@ class Writer {
     if (ownLine) this.out.end();
     this.#head(box, role, name, operated !== undefined);
     this.#value(element, says(name, shown) ? ownValue(box) : shown);
-    this.#afterControl = role !== 'heading';
     if (role === 'treeitem' || role === 'menuitem') this.out.indented('', () => this.write(inner));
+    else if (role === 'heading') this.out.flat(() => this.write(inner));
     else this.write(inner);
     if (ownLine) this.out.end();
     else if (role !== 'link') this.out.space();
@@ -198,7 +204,9 @@ class Writer {
     const { element, children } = box;
     const name = this.#names.of(element, role);
     // A label that is only tied to the field by ARIA has just been written as text.
-    if (name && this.out.last?.text === name && !this.out.isFlat) this.out.drop();
+    const { last, isFlat } = this.out;
+    if (name && !isFlat && last?.plain === name && (last.text === name || isLabelledBy(element, last.node)))
+      this.out.drop();
     this.out.end();
     this.#head(box, role, name);
     const value = children.length > 0 && !element.ariaValueNow ? this.#contentValue(box) : shownValue(element);

@@ -94,7 +94,7 @@ export class Views {
         const frames = boxesIn(pieces, ({ element, unseen }) => isFrame(element) && !unseen);
         const buttons = boxesIn(
           pieces,
-          ({ element, unseen }) => element.matches('input[type=submit],input[type=button]') && !unseen,
+          ({ element, unseen }) => element instanceof HTMLInputElement && /submit|button/.test(element.type) && !unseen,
         );
         const texts = [textOf(pieces), ...buttons.map(({ element }) => element.getAttribute('value') ?? '')];
         const matches = Number(texts.some((text) => fold(text).includes(fold(request.text))));

@@ -1,5 +1,5 @@
 // One pass over the composed tree. It runs for each of 100,000 elements, so it asks the browser as little as it can.
-import { childrenOf, isFrame, shadowRootOf, withoutInvisibles } from './dom.ts';
+import { childrenOf, isFrame, matches, shadowRootOf, withoutInvisibles } from './dom.ts';
 import { generatedText, mayHaveGeneratedText } from './generated.ts';
 import { controlRoles, roleOf } from './roles.ts';
 import { Box, type Gap, type Hint, isInline, type Piece, type Scene } from './scene.ts';
@@ -104,7 +104,9 @@ class Walk {
     const inControl = parent?.inControl === true || isLabel || (isControl && !holders.has(role));
     const pointer = !inControl && spot.style.cursor === 'pointer';
     const inherited = parent?.pointer ?? spot.parent?.style.cursor === 'pointer';
-    const own = inControl || isControl ? undefined : this.#hintOf(spot, pointer && !inherited);
+    // An icon inside a control can be another one, such as the cross on a chip.
+    const isIcon = inControl && (tag === 'svg' || tag === 'i') && element.ariaHidden === 'true';
+    const own = (inControl && !isIcon) || isControl ? undefined : this.#hintOf(spot, pointer && !inherited);
     const isList = listParts.has(tag) && (!role || role === 'list' || role === 'table');
     const delegates = isList && (own === 'listener' || own === 'pointer' || parent?.delegates === true);
     const hint = delegates ? undefined : (own ?? (parent?.delegates && !isControl ? 'listener' : undefined));
@@ -159,7 +161,7 @@ class Walk {
     const gestures = this.#sight.listeners.gesturesOf(element);
     if (gestures.includes('drop')) return 'dropzone';
     const focusable =
-      hasAttributes && /^\d/.test(element.getAttribute('tabindex') ?? '') && !element.matches('pre,[role]');
+      hasAttributes && /^\d/.test(element.getAttribute('tabindex') ?? '') && !matches(element, 'pre,[role]');
     return focusable || gestures.includes('click') ? 'listener' : undefined;
   }
 }

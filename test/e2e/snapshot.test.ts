@@ -1,3 +1,5 @@
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { linesOf, sharedViewer } from '../support/viewer.ts';
 import { outside, ref } from '../support/world.ts';
@@ -147,6 +149,59 @@ test('an element that only has a listener gets a ref, and a delegation root does
     'draggable "Card" [ref]',
     'dropzone "Bin" [ref]',
   ]);
+});
+
+test('a page that reuses the names of built-ins still works, and is still seen', async () => {
+  expect(
+    await lines(`<form aria-label=Trip><header>Go</header><input name=matches title=A><input name=children title=B></form>
+      <span id=map>Zoom</span><script>var Map = 1, Set = 2, Element = {};
+      map.addEventListener('click', () => {}); map.append(' in')</script>`),
+  ).toEqual([
+    'form "Trip" [ref]',
+    'banner [ref]',
+    'Go',
+    'textbox "A" [ref]',
+    'textbox "B" [ref]',
+    'clickable "Zoom in" [ref]',
+  ]);
+});
+
+test('a React component library reads as what it shows, also while it animates', async () => {
+  const entry = fileURLToPath(new URL('../fixtures/dashboard.jsx', import.meta.url));
+  const { outputFiles } = await build({
+    entryPoints: [entry],
+    bundle: true,
+    minify: true,
+    write: false,
+    jsx: 'automatic',
+  });
+  v.site.routes['/dashboard.js'] = (_, response) => response.end(outputFiles[0].text);
+  await v.open('<div id=root></div><script src=/dashboard.js></script>');
+  await v.agent.ok('browser_wait_for', { text: 'Orders', time: 30 });
+  const page = await v.agent.ok('browser_snapshot');
+  expect(linesOf(page)).toEqual([
+    'tablist [ref]',
+    'tab "Orders" [selected] [ref]',
+    'tab "People" [ref]',
+    'textbox "Name" [ref]: Ada',
+    'As on the card',
+    'combobox "Size" [collapsed] [ref]: Medium',
+    'combobox "City" [collapsed] [ref]',
+    'button "Open" [ref]',
+    'checkbox "Gift wrap" [checked] [ref]',
+    'switch "Alerts" [ref]',
+    'slider "Volume" [ref]: 30',
+    'radio "1 Star" [checked] [ref]',
+    'radio "2 Stars" [ref]',
+    'button "Urgent" [ref]',
+    'clickable [ref]',
+    'heading "Shipping" [level=3] button "Shipping" [collapsed] [ref]',
+    'clickable "Plain card" [ref]',
+    'clickable "Tea | 4.50" [ref]',
+    'button "Ask" [ref]',
+  ]);
+  const opened = await v.agent.ok('browser_click', { target: ref(page, 'Ask') });
+  expect(opened).toContain('+ dialog "Are you sure?" [modal]');
 });
 
 const hidings = [
