@@ -39,6 +39,8 @@ const disabledFeatures = [
   'WebUIOmniboxAimPopup',
   // Input is dropped while the old page's pixels are held on screen.
   'PaintHolding',
+  // After a click or a key, the page's tasks and so the reply would wait for the next frame.
+  'DeferRendererTasksAfterInput',
   // A restored page makes no request, and so would pass the guard on navigation unseen.
   'BackForwardCache',
 ];
