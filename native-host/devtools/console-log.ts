@@ -16,7 +16,8 @@ export interface Message {
   text: string;
 }
 
-const limits = { text: 4000, url: 500, stackFrames: 10 };
+const limits = { text: 4000, url: 500 };
+export const maxStackFrames = 10;
 /** The page cannot free what it logged while a session holds a handle on it. */
 const releaseEvery = 200;
 
@@ -86,7 +87,7 @@ function located(text: string, place: Place, withStack: boolean): string {
   // An Error brings the stack of the place where it was made, which says more.
   if (!withStack || /\n\s+at /.test(shown)) return line;
   const stack = frames
-    .slice(0, limits.stackFrames)
+    .slice(0, maxStackFrames)
     .map((frame) => `    at ${clip(frame.functionName, 100) || '<anonymous>'} (${position(frame)})`);
   return [line, ...stack].join('\n');
 }

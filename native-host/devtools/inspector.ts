@@ -3,7 +3,7 @@ import { Failure } from '../../protocol/errors.ts';
 import type { AgentTab } from '../browser/agent-tab.ts';
 import type { Judge } from '../judge.ts';
 import { Channel } from './channel.ts';
-import { ConsoleLog } from './console-log.ts';
+import { ConsoleLog, maxStackFrames } from './console-log.ts';
 import { Emulation } from './emulation.ts';
 import { Frames } from './frames.ts';
 import { KnownSecrets } from './known-secrets.ts';
@@ -117,6 +117,8 @@ export class Inspector {
         maxPostDataSize: networkLimits.keptRequestBody,
       }),
       channel.send('Runtime.enable'),
+      // The default of 200 frames makes each message costly for the page.
+      channel.send('Runtime.setMaxCallStackSizeToCapture', { size: maxStackFrames }),
       channel.send('Log.enable'),
       // Shared and service workers are left out: they also serve the tabs of others.
       channel.send('Target.setAutoAttach', {
