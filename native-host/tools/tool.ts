@@ -75,6 +75,9 @@ function inputSchema(input: z.ZodObject, unlisted: string[] = []): ToolListing['
 
 const anyArguments = z.looseObject({});
 
+/** A later page needs none of the tool's other arguments. */
+const laterPage = z.object({ cursor: z.string().min(1) });
+
 export function defineTool<Input extends z.ZodObject, Seen = undefined>(tool: ToolDefinition<Input, Seen>): Tool {
   const { name, description, readOnly, destructive = false } = tool;
   let listing: ToolListing | undefined;
@@ -86,6 +89,9 @@ export function defineTool<Input extends z.ZodObject, Seen = undefined>(tool: To
       return listing;
     },
     validate: (raw) => {
+      const paging = 'cursor' in tool.input.shape && laterPage.safeParse(raw).data;
+      if (paging)
+        return { args: paging, typed: [], plan: () => Promise.reject(new Error('The gate serves later pages.')) };
       const args = parseInput(tool.input, tool.respell?.(parseInput(anyArguments, raw ?? {})) ?? raw ?? {});
       return {
         args,

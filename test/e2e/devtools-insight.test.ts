@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { analyzeTrace } from '@paulirish/trace_engine/analyze-trace.mjs';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { noisyPng } from '../support/noise.js';
 import { eventually } from '../support/owner.ts';
-import { noisyPng } from '../support/png.js';
 import { outside, ref, sharedWorld } from '../support/world.ts';
 
 const world = sharedWorld();

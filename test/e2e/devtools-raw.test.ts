@@ -74,6 +74,7 @@ describe('page script', () => {
       const reply = await run(huge, { timeoutSeconds: 30 });
       expect(reply).toMatch(/^The result is too large/);
       expect(reply.length).toBeLessThan(40_000);
+      await agent.ok('browser_evaluate', { cursor: /^more: cursor=(\w+)/m.exec(reply)[1] });
     }
   });
 
