@@ -8,6 +8,7 @@ import type { System } from './system.ts';
 
 export const proxyPort = 13128;
 const own = '/run/chaperone';
+const firstCopyDescriptor = 10;
 
 export interface Launch {
   file: string;
@@ -60,7 +61,10 @@ export function confined({ bash, args, cwd, env }: Setting, confinement: Confine
   const gitConfig = `${confinement.gitIdentity}\n[core]\nexcludesFile = ${own}/hidden`;
   // `git add -A` would stop at a file that it cannot open.
   const hidden = pins.hidden.map((path) => path.slice(workspace.length).replace(/[\\*?[\s]/g, '\\$&')).join('\n');
-  const reopen = pins.descriptors.map((fd, at) => `${firstPinDescriptor + at}</proc/${process.pid}/fd/${fd}`);
+  const reopen = [
+    ...system.copies.map((path, at) => `${firstCopyDescriptor + at}<${path}`),
+    ...pins.descriptors.map((fd, at) => `${firstPinDescriptor + at}</proc/${process.pid}/fd/${fd}`),
+  ];
   const launcher = `${closeInherited}; exec "\${@:3}" 8<<<"$1" 9<<<"$2" ${reopen.join(' ')}`;
   const proxy = `http://127.0.0.1:${proxyPort}`;
   const local = 'localhost,127.0.0.1,::1';
@@ -70,6 +74,7 @@ export function confined({ bash, args, cwd, env }: Setting, confinement: Confine
     ...['--proc', '/proc', '--remount-ro', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
     ...(homedir() === '/' ? [] : ['--tmpfs', homedir()]),
     ...system.mounts,
+    ...system.copies.flatMap((path, at) => ['--file', `${firstCopyDescriptor + at}`, path]),
     // A download needs to write where the cache would be.
     ...(network ? [] : system.caches),
     ...['--file', '8', '/etc/gitconfig', '--file', '9', `${own}/hidden`],

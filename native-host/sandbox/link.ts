@@ -1,6 +1,6 @@
 // The host's end of a sandbox's loopback: a folder of Unix sockets that inside.ts turns into ports.
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
@@ -33,6 +33,11 @@ export function serveUntil(ended: AbortSignal, serve: (socket: Socket) => void):
   return server;
 }
 
+/** Clears away what a host that was killed left behind. */
+export function removeStaleLinks({ run }: Home): void {
+  for (const name of readdirSync(run)) if (name.startsWith('link-')) rmSync(join(run, name), { recursive: true });
+}
+
 export class Link {
   readonly folder: string;
   /** The host works in its socket folder, so this stays short whatever the data home's path. */
@@ -56,9 +61,9 @@ export class Link {
     this.drop(port);
     const life = new AbortController();
     this.#ports.set(port, life);
-    serveUntil(life.signal, serve)
-      .on('error', () => life.abort())
-      .listen(`./${this.#name}/${port}`);
+    const path = `./${this.#name}/${port}`;
+    const server = serveUntil(life.signal, serve).on('error', () => life.abort());
+    server.listen(path, () => life.signal.aborted || chmodSync(path, 0o600));
   }
 
   drop(port: number | 'lines'): void {

@@ -21,7 +21,7 @@ const maxPins = 1000;
 /** Linux's O_PATH: names a file without opening it, so neither its mode nor a FIFO gets in the way. */
 const pathOnly = 0o10000000;
 /** The descriptors below this are the launcher's own. */
-export const firstPinDescriptor = 20;
+export const firstPinDescriptor = 40;
 
 export function* foldersAbove(path: string, root: string): Generator<string> {
   for (let folder = dirname(path); isWithin(root, folder) && folder !== root; folder = dirname(folder)) yield folder;

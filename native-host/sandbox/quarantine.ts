@@ -1,7 +1,7 @@
 // Keeps what commands created and other programs would run, until the owner puts it back or discards it.
 import { randomBytes } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
 import { Emitter } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
@@ -9,6 +9,7 @@ import type { HeldView } from '../../protocol/quarantine.ts';
 import { clip } from '../../protocol/text.ts';
 import type { Home } from '../home.ts';
 import { redact } from '../output/redact.ts';
+import { ifReachable } from '../workspace/failures.ts';
 import { realPath } from '../workspace/resolve.ts';
 import { readSettings } from './git.ts';
 import { probeSandbox, runProgram } from './probe.ts';
@@ -17,14 +18,28 @@ import { baseMounts } from './system.ts';
 const recordSchema = z.object({ version: z.literal(1), workspace: z.string(), path: z.string(), command: z.string() });
 export type Held = z.infer<typeof recordSchema> & { id: string };
 
-const movesPerRun = 200;
+const movesPerRun = 100;
 
 /** If the data home cannot take it, a changed name at least keeps it from running. */
 const moveIn = `while (($#)); do
-  mv -T -- "$1" "$2/item" || mv -T -- "$1" "$1.quarantined"
+  printf -v from %b "$1"
+  mv -T -- "$from" "$2/item" || mv -T -- "$from" "$from.quarantined"
   chmod -R u+rwX -- "$2"; shift 2
 done`;
 const moveOut = 'mkdir -p -- "$(dirname -- "$2")" && mv -nT -- "$1/item" "$2"';
+
+/** The entries that `path` stands for, spelled for `printf %b`, since a name that is not UTF-8 fits in no argument. */
+function spellings(path: string): string[] {
+  const [folder, name] = [dirname(path), basename(path)];
+  const entries = name.includes('\ufffd') ? ifReachable(() => readdirSync(folder, 'buffer')) : [Buffer.from(name)];
+  return (entries ?? [])
+    .filter((entry) => entry.toString() === name)
+    .map((entry) =>
+      Buffer.concat([Buffer.from(`${folder}/`), entry])
+        .toString('hex')
+        .replace(/../g, '\\x$&'),
+    );
+}
 
 /** Every file with its text, those that git would run first. Symlinks are never followed. */
 function* contents(item: string, name: string): Generator<string> {
@@ -80,16 +95,17 @@ export class Quarantine {
 
   /** Returns the paths that are now held. */
   async take(workspace: string, paths: string[], command: string): Promise<string[]> {
-    const items = paths.map((path) => {
+    const sources = paths.flatMap((path) => spellings(path).map((source) => ({ path, source })));
+    const items = sources.map(({ path, source }) => {
       const id = `q${Date.now().toString(36)}${randomBytes(3).toString('hex')}`;
       const folder = join(this.#folder, id);
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       const record = { version: 1, workspace, path, command: clip(redact(command), 500) };
       writeFileSync(join(folder, 'record.json'), JSON.stringify(record), { mode: 0o600 });
-      return { id, path, folder };
+      return { id, path, source, folder };
     });
     for (let at = 0; at < items.length; at += movesPerRun) {
-      const pairs = items.slice(at, at + movesPerRun).flatMap(({ path, folder }) => [path, folder]);
+      const pairs = items.slice(at, at + movesPerRun).flatMap(({ source, folder }) => [source, folder]);
       await this.#confined(workspace, moveIn, pairs);
     }
     for (const { id, folder } of items) if (!this.#holds(id)) rmSync(folder, { recursive: true });
@@ -123,7 +139,9 @@ export class Quarantine {
     const sandbox = await probeSandbox([workspace]);
     if (!sandbox.works) throw new Failure('internal', sandbox.problem);
     const mounts = [...baseMounts(), ...[workspace, this.#folder].flatMap((folder) => ['--bind', folder, folder])];
-    const powers = ['--cap-add', 'CAP_DAC_OVERRIDE'];
+    // The C library needs /proc to set a mode.
+    mounts.push('--proc', '/proc', '--remount-ro', '/proc');
+    const powers = ['--uid', '0', '--gid', '0', '--cap-add', 'CAP_DAC_OVERRIDE'];
     await runProgram(
       sandbox.program,
       [...sandbox.isolation, ...powers, ...mounts, 'bash', '-c', script, '-', ...args],

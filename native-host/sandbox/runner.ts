@@ -17,7 +17,7 @@ import { Bridges } from './bridges.ts';
 import { gitIdentity, readSettings } from './git.ts';
 import { Job, type JobServices } from './job.ts';
 import { confined, type Launch, type Setting, unconfined } from './launch.ts';
-import { Link } from './link.ts';
+import { Link, removeStaleLinks } from './link.ts';
 import type { View } from './pins.ts';
 import { type Bubblewrap, findProgram, type NoSandbox, probeSandbox } from './probe.ts';
 import { markName } from './processes.ts';
@@ -67,6 +67,7 @@ export class Runner {
   constructor(services: JobServices) {
     this.#services = services;
     this.#dataHome = realPath(services.home.root);
+    removeStaleLinks(services.home);
     this.quarantine = new Quarantine(services.home);
     this.quarantine.changed.on(() => {
       this.#held = undefined;

@@ -95,6 +95,8 @@ export class Scanner {
   }
 
   #list(folder: string): Listing | 'closed' | 'gone' {
+    // A name that is not UTF-8 comes back with a replacement character, and then names nothing or something else.
+    if (folder.includes('\ufffd', this.#root.length)) return 'closed';
     const now = Date.now();
     try {
       const stats = lstatSync(folder);
@@ -102,15 +104,14 @@ export class Scanner {
       const stamp = `${stats.ino} ${stats.ctimeMs}`;
       const cached = this.#listings.get(folder);
       if (cached?.stamp === stamp) return cached;
-      if (Buffer.byteLength(folder) > maxPathBytes || !(stats.mode & 0o100)) return 'closed';
+      if (Buffer.byteLength(folder) > maxPathBytes || !(stats.mode & 0o100)) throw new Error('The folder is closed.');
       const clockStepMs = stats.ctimeMs % 1000 === 0 ? 2000 : 25;
       const entries = readdirSync(folder, { withFileTypes: true });
       return { stamp: now - stats.ctimeMs > clockStepMs ? stamp : undefined, ...this.#sort(folder, entries) };
     } catch (error) {
       if (folder === this.#root) throw error;
       const vanished = error instanceof Error && 'code' in error && ['ENOENT', 'ENOTDIR'].includes(`${error.code}`);
-      // A name that is not UTF-8 comes back with a replacement character, and then seems not to exist.
-      return vanished && !folder.includes('\ufffd') ? 'gone' : 'closed';
+      return vanished ? 'gone' : 'closed';
     }
   }
 

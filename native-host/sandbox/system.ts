@@ -8,9 +8,11 @@ import { realPath } from '../workspace/resolve.ts';
 const systemFolders = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 
 /** The rest of /etc can hold keys, and a command may run as root. */
-const neededInEtc =
-  /^(?:alternatives|ld\.so\.cache|passwd|group|nsswitch\.conf|hosts|localtime|os-release|protocols|services|mime\.types|fonts|terminfo|crypto-policies|java.*|maven|php|python3.*)$/;
-const certificates = ['ssl/certs', 'ssl/cert.pem', 'ssl/openssl.cnf', 'pki/tls/certs', 'pki/ca-trust'];
+const etc = {
+  files: 'ld.so.cache passwd group nsswitch.conf hosts localtime os-release protocols services mime.types'.split(' '),
+  folders: /^(?:alternatives|fonts|terminfo|crypto-policies|java.*|maven|php|python3\..*)$/,
+  certificates: ['ssl/certs', 'ssl/cert.pem', 'ssl/openssl.cnf', 'pki/tls/certs', 'pki/ca-trust'],
+};
 
 /** Folders in which a version manager keeps programs that need one another. */
 const toolchainRoot =
@@ -19,6 +21,8 @@ const toolchainRoot =
 export interface System {
   /** Arguments for bubblewrap. */
   mounts: string[];
+  /** Small files, which are quicker to copy than to mount. */
+  copies: string[];
   /** Downloaded packages, with which a build works offline. */
   caches: string[];
   env: Record<string, string>;
@@ -26,19 +30,14 @@ export interface System {
 
 const readOnly = (path: string): string[] => ['--ro-bind-try', path, path];
 
-export const baseMounts = (): string[] => [
-  ...systemFolders
+const inEtc = (names: string[]): string[] => names.map((name) => join('/etc', name)).filter((path) => existsSync(path));
+
+export const baseMounts = (): string[] =>
+  systemFolders
     .filter((folder) => existsSync(folder))
     .flatMap((folder) =>
       lstatSync(folder).isSymbolicLink() ? ['--symlink', readlinkSync(folder), folder] : readOnly(folder),
-    ),
-  ...readdirSync('/etc')
-    .filter((name) => neededInEtc.test(name))
-    .concat(certificates)
-    .map((name) => join('/etc', name))
-    .filter((path) => existsSync(path))
-    .flatMap(readOnly),
-];
+    );
 
 /** The owner's PATH, without folders that an agent can write to. */
 export function trustedPath(workspaces: string[]): string[] {
@@ -74,8 +73,14 @@ export function surveySystem(workspaces: string[], dataHome: string): System {
   const caches = ['.cargo/registry', 'go/pkg/mod', '.m2/repository'].map((cache) => join(homedir(), cache));
   const rustup = toolchains.find((folder) => folder.endsWith('/.rustup'));
   const exposesHome = systemFolders.some((system) => isWithin(system, dataHome));
+  const settings = inEtc([...readdirSync('/etc').filter((name) => etc.folders.test(name)), ...etc.certificates]);
   return {
-    mounts: [...baseMounts(), ...outermost.flatMap(readOnly), ...(exposesHome ? ['--tmpfs', dataHome] : [])],
+    copies: inEtc(etc.files),
+    mounts: [
+      ...baseMounts(),
+      ...[...settings, ...outermost].flatMap(readOnly),
+      ...(exposesHome ? ['--tmpfs', dataHome] : []),
+    ],
     caches: mountable(caches).flatMap(readOnly),
     env: { PATH: path.join(delimiter), HOME: homedir(), LANG: 'C.UTF-8', ...(rustup ? { RUSTUP_HOME: rustup } : {}) },
   };

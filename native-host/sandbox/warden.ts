@@ -1,4 +1,5 @@
 // Watches one workspace while commands run in it, for what the read-only mounts cannot stop: new files.
+import { chmodSync, statSync } from 'node:fs';
 import { isWithin } from '../policy/paths.ts';
 import { isPlainGit } from './git.ts';
 import { foldersAbove, Pins, type View } from './pins.ts';
@@ -84,6 +85,9 @@ export class Warden {
   async #patrol(): Promise<void> {
     if (this.#tenants.size === 0) return;
     try {
+      // Any other folder that a command closes goes to quarantine whole.
+      const { mode } = statSync(this.#root);
+      if ((mode & 0o500) !== 0o500) chmodSync(this.#root, mode | 0o500);
       await this.#sweep();
     } catch {
       for (const tenant of this.#tenants.keys()) tenant.evict('The workspace could not be checked for planted files.');

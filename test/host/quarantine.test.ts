@@ -1,4 +1,5 @@
 import { readdirSync, renameSync, symlinkSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { consoleOf } from '../support/console.ts';
 import { project } from '../support/project.ts';
@@ -62,12 +63,14 @@ test.each([
   ['as a redirection of .git', 'git add web/index.js; echo ../j > .git/commondir', '.git/commondir'],
   ['in a folder that cannot be listed', 'mkdir m; echo x > m/.envrc; chmod 0 m', 'm'],
   ['in a folder that cannot be changed', 'mkdir n; echo x > n/.envrc; chmod 555 n', 'n/.envrc'],
+  ['in a workspace that cannot be listed', 'echo x > .envrc; chmod 0 .', '.envrc'],
+  ['under a name that is not UTF-8', String.raw`mkdir $'z\377'; echo x > $'z\377/.envrc'`, 'z\ufffd'],
   ['by a command that is killed', 'mkdir o; echo x > o/.envrc; kill -9 -1 $$', 'o/.envrc'],
 ])('a file planted %s goes to quarantine', async (_, command, path) => {
   expect(await run(command)).toContain(`${app.at(path)}\n`);
-  expect(app.has(path)).toBe(false);
+  expect(readdirSync(dirname(app.at(path)))).not.toContain(basename(path));
   expect(await heldAt(path)).toMatchObject({ command });
-  await run('chmod -f 755 n');
+  await run('chmod -f 755 . n');
 });
 
 test('a plain git init stays whole', async () => {
