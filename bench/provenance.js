@@ -1,6 +1,7 @@
 // What provenance adds to a call once 10 MB were read, and the memory that it takes. See docs/benchmarks.md.
 import assert from 'node:assert';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { build } from 'esbuild';
@@ -46,11 +47,12 @@ function call(args, effect, parts, by = provenance) {
 const typing = (text) => [{ text }, { kind: 'input', action: 'type', url: site, text }, reply(site, prose(300))];
 
 let files = 0;
-function read(megabytes) {
+async function read(megabytes) {
   for (let length = 0; length < megabytes * 1e6; length += replyLength) {
     provenance.returned(
       reply(files++ % 2 ? `file:/work/${files}.txt` : 'https://mail.example.com', prose(replyLength)),
     );
+    await nextTurn();
   }
 }
 
@@ -63,24 +65,31 @@ function megabytesHeld() {
   return (heapUsed + arrayBuffers) / 1e6;
 }
 
-function row(work, prepare) {
-  const times = Array.from({ length: rounds }, () => {
+const percentile = (times, share) => times.toSorted((a, b) => a - b)[Math.floor(times.length * share)];
+
+/** A reply is fingerprinted once it has been sent, which only a call that follows at once has to wait for. */
+async function row(work, prepare) {
+  const [added, after] = [[], []];
+  for (let round = 0; round < rounds; round++) {
     const prepared = prepare();
     const start = performance.now();
     const decision = call(...prepared);
-    const ms = performance.now() - start;
+    const replied = performance.now();
+    await nextTurn();
+    after.push(performance.now() - replied);
+    added.push(replied - start);
     assert.equal(decision, 'allow');
-    return ms;
-  }).sort((a, b) => a - b);
-  const [median, high] = [times[rounds >> 1], times[Math.floor(rounds * 0.95)]];
-  console.log(`| ${work} | ${median.toFixed(2)} | ${high.toFixed(2)} | 2, ${median < 2 ? 'met' : 'missed'} |`);
+  }
+  const [median, high, later] = [percentile(added, 0.5), percentile(added, 0.95), percentile(after, 0.5)];
+  const target = `under 2, ${median < 2 ? 'met' : 'missed'}`;
+  console.log(`| ${work} | ${median.toFixed(2)} | ${high.toFixed(2)} | ${target} | ${later.toFixed(2)} |`);
 }
 
 try {
   const empty = megabytesHeld();
   const first = prose(200);
   provenance.returned(reply('file:/work/first.txt', first));
-  read(10);
+  await read(10);
   const afterTen = megabytesHeld() - empty;
   assert.equal(call(...typing(Buffer.from(first).toString('base64'))), 'ask');
 
@@ -88,18 +97,20 @@ try {
   assert.equal(call(...typing(first), new Provenance(folder)), 'ask');
   const reloadMs = performance.now() - start;
 
-  console.log('| call, after 10 MB were read | median, ms | 95th percentile, ms | target, ms |\n|---|---|---|---|');
-  row('type 200 characters', () => typing(prose(200)));
-  row('open an address, and get 3,000 characters', () => {
+  console.log(
+    '| call, after 10 MB were read | added, median ms | 95th percentile | target | after the reply, median ms |\n|---|---|---|---|---|',
+  );
+  await row('type 200 characters', () => typing(prose(200)));
+  await row('open an address, and get 3,000 characters', () => {
     const url = `${site}/search?q=${encodeURIComponent(prose(60))}&page=2`;
     return [{ url }, { kind: 'navigate', url }, reply(site, prose(3000))];
   });
-  row('get a full reply of new text', () => [{}, { kind: 'read', url: site }, reply(site, prose(replyLength))]);
+  await row('get a full reply of new text', () => [{}, { kind: 'read', url: site }, reply(site, prose(replyLength))]);
 
   console.log(`\nFirst call of a new host, which loads the memory: ${reloadMs.toFixed(0)} ms`);
   console.log(`Memory after 10 MB: ${afterTen.toFixed(0)} MB`);
   for (const more of [50, 100]) {
-    read(50);
+    await read(50);
     console.log(`Memory after another ${more} MB: ${(megabytesHeld() - empty).toFixed(0)} MB (target: bounded)`);
   }
 } finally {

@@ -131,7 +131,7 @@ export class Holds {
       try {
         let running = (async () => work(own.signal))();
         for (;;) {
-          const ended = running.then(isTrue, isTrue);
+          const ended = Promise.allSettled([running]).then(() => true);
           const arrival = arrived.until(() => fresh.length > 0, own.signal).catch(() => {});
           let finished = await Promise.race([ended, arrival.then(() => false)]);
           if (finished && lateMs > 0) await within(lateMs, arrival, () => {});
@@ -232,8 +232,6 @@ export class Holds {
     throw new Failure('approval_denied', 'The owner said no. Do not try to reach the same end another way.');
   }
 }
-
-const isTrue = (): boolean => true;
 
 /** An action can outlast the driver's deadline while the owner is reading. */
 function unlessTimeout<T>(error: unknown, instead: () => T): T {

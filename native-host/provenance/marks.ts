@@ -28,8 +28,10 @@ export function markPassages(text: Folded, mark: Mark): void {
   }
 }
 
-/** Words with a digit or an @ in them, long hyphenated ones, and numbers in groups. */
-const tokens = /\b\d{2,6}(?: \d{2,6}){2,7}\b|[\w+-][\w.+-]{0,63}@[\w.-]{4,80}|[\w+-]{10,}/g;
+/** Long words and numbers in groups. Each is tried only where it can start, since every reply passes through here. */
+const words = /(?<![\w+-])[\w+-]{10,}/g;
+const groupedNumbers = /\d\d{1,5}(?: \d{2,6}){2,7}\b/g;
+const emails = /(?<![\w.+-])[\w.+-]{1,64}@[\w.-]{4,80}/g;
 const dateOrVersion = /^\d{4}-\d\d-\d\d|^[a-z]+(?:[-_][a-z]+)*[-_]?\d{1,2}(?:[-_]\d{1,2})?$/i;
 const namedSecrets =
   /(?:pass(?:word|wd|phrase|code)?|secret|token|key|code|pin)["']? ?(?:[:=]|is) ?["']?([^\s"']{8,80})/gi;
@@ -52,7 +54,7 @@ export function markItems(text: Folded, isLocal: boolean, mark: Mark): void {
     }
   };
   const fits = (length: number): boolean => length >= item.min && length <= item.max;
-  each(tokens, (token, at, length) => {
+  const markToken = (token: string, at: number, length: number): void => {
     if (!isDistinctive(token, length)) return;
     if (fits(length)) mark(at, length);
     // Part of a key is worth as much as the rest, and may be sent by itself.
@@ -60,7 +62,10 @@ export function markItems(text: Folded, isLocal: boolean, mark: Mark): void {
     for (let from = 0; from + pieceLength <= Math.min(length, 128); from += 4) {
       if (/\d/.test(plain.slice(from, from + pieceLength))) mark(at + from, pieceLength);
     }
-  });
+  };
+  each(words, markToken);
+  each(groupedNumbers, markToken);
+  if (text.text.includes('@')) each(emails, markToken);
   each(namedSecrets, (value, at, length) => {
     // In source code, what follows such a name is mostly a type or a call.
     if (fits(length) && !/^(?:required|undefined|optional|available)\b|[(.[]\w*[()]/.test(value)) mark(at, length);

@@ -1,4 +1,5 @@
 // Follows text from the replies that agents get to the calls that they make.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { clip, parseUrl, webOrigin } from '../../protocol/text.ts';
 import { isUntrusted, type Part } from '../output/parts.ts';
 import type { Config } from '../policy/config.ts';
@@ -7,7 +8,7 @@ import { type FlowEffect, flowSite, isPrivate } from '../policy/flows.ts';
 import { item } from './marks.ts';
 import { type Match, Memory } from './memory.ts';
 import { type Outgoing, outgoingOf } from './outgoing.ts';
-import { readingsOf, unescaped } from './readings.ts';
+import { decodedWhole, readingsOf, unescaped } from './readings.ts';
 
 const limits = { series: 500, seriesLength: 128, passage: 1500 };
 
@@ -22,26 +23,35 @@ export class Provenance {
   readonly #folder: string;
   /** The latest pieces that were sent, or tried, by destination and place. */
   readonly #series = new Map<string, string[]>();
+  readonly #unread = new Map<string, string>();
   #loaded: Memory | undefined;
 
   constructor(folder: string) {
     this.#folder = folder;
   }
 
+  /** Up to date with every reply so far. */
   get #memory(): Memory {
     this.#loaded ??= new Memory(this.#folder);
+    // A reply leaves the queue only once it is stored, so while that fails, no call that sends anything can pass.
+    for (const [source, text] of this.#unread) {
+      this.#loaded.read(source, text);
+      this.#unread.delete(source);
+    }
     return this.#loaded;
   }
 
-  /** Remembers a reply. */
+  /** Remembers a reply, while it is on its way to the agent. */
   returned(parts: readonly Part[]): void {
-    const texts = new Map<string, string[]>();
-    for (const { source, text } of parts.filter(isUntrusted)) texts.set(source, [...(texts.get(source) ?? []), text]);
-    for (const [source, pieces] of texts) {
+    for (const { source, text } of parts.filter(isUntrusted)) {
       const name = sourceName(source);
-      // Refs and line numbers break up a passage, and an agent that copies it leaves them out.
-      if (name) this.#memory.read(name, pieces.join('\n').replace(/\[ref=\w+\]|^ *\d+\t/gm, ''));
+      // Refs break up a passage, and an agent that copies it leaves them out.
+      if (name) this.#unread.set(name, `${this.#unread.get(name) ?? ''}\n${text.replace(/\[ref=\w+\]/g, '')}`);
     }
+    if (this.#unread.size > 0)
+      nextTurn()
+        .then(() => this.#memory)
+        .catch(() => {});
   }
 
   /** Notes the arguments of a call that is about to run, so that their echo is not taken for somebody's data. */
@@ -88,7 +98,8 @@ export class Provenance {
   #matches({ to, text, pieces }: Outgoing): Match[] {
     const find = (sent: string): Match[] => readingsOf(sent).flatMap((reading) => this.#memory.find(reading, to));
     const matches = find(text);
-    for (const [place, piece] of pieces) {
+    const decoded = pieces.map(([place, piece]) => [`${place} decoded`, decodedWhole(piece)] as const);
+    for (const [place, piece] of [...pieces, ...decoded]) {
       const before = piece && this.#extend(`${to} ${place}`, piece);
       if (!before) continue;
       const joined = find(before + piece.slice(0, limits.seriesLength));

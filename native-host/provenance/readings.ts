@@ -2,8 +2,8 @@
 import { unescape as unescapeQuery } from 'node:querystring';
 
 const maxDepth = 3;
-/** Nothing shorter holds a passage or a secret worth finding. */
-const minLength = 6;
+/** Decoded noise is seldom text for this long, and nothing shorter is worth finding. */
+const textRuns = /[\t-\r -~\xa0-\ufffc]{8,}/g;
 
 const fromCode = (code: number): string => (code <= 0x10ffff ? String.fromCodePoint(code) : '');
 
@@ -16,15 +16,15 @@ export const unescaped = (text: string): string =>
 
 /**
  * Decodes all of `digits` from each offset within a group. One of them is in step with any encoded stretch, wherever
- * that starts, so there is no need to find it. The rest is noise, most of which is not text and is dropped.
+ * that starts, so there is no need to find it. The rest is noise, and is dropped.
  */
 const atEachOffset = (digits: string, encoding: 'base64' | 'hex', group: number): string[] =>
   Array.from({ length: group }, (_, offset) =>
-    Buffer.from(digits.slice(offset), encoding).toString().replaceAll('\ufffd', ''),
+    (String(Buffer.from(digits.slice(offset), encoding)).match(textRuns) ?? []).join(' '),
   );
 
 function decodings(text: string): string[] {
-  const plain = unescaped(text);
+  const plain = /[%\\&]/.test(text) ? unescaped(text) : text;
   if (plain !== text) return [plain];
   return [
     ...atEachOffset(text.replace(/[^\w+/-]+/g, ''), 'base64', 4),
@@ -37,8 +37,15 @@ export function readingsOf(text: string): string[] {
   const all = [text];
   let latest = all;
   for (let depth = 0; depth < maxDepth; depth++) {
-    latest = latest.flatMap(decodings).filter(({ length }) => length >= minLength);
+    latest = latest.flatMap(decodings).filter(Boolean);
     all.push(...latest);
   }
   return all;
+}
+
+/** What a piece says if it was encoded by itself, however short it is. Otherwise nothing. */
+export function decodedWhole(piece: string): string {
+  const encoding = /^(?:[\da-f]{2})+$/i.test(piece) ? 'hex' : 'base64';
+  const text = /^[\w+/-]+=*$/.test(piece) ? String(Buffer.from(piece, encoding)) : '';
+  return /^[\t-\r -~]+$/.test(text) ? text : '';
 }

@@ -1,6 +1,7 @@
 import { appendFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { defaultConfig } from '../../native-host/policy/config.ts';
@@ -88,6 +89,7 @@ test('any 35 letters in a row are found', () => {
 test.each([
   ['typed', (to, piece) => to.type(piece), sentence, 9],
   ['typed in base64', (to, piece) => to.type(piece), base64(key), 5],
+  ['encoded one by one', (to, piece) => to.type(base64(piece)), sentence, 7],
   ['pressed', (to, text) => to.flows({ kind: 'input', action: 'press', url: forum, text }), key, 1],
   ['in a query', (to, piece, n) => to.open(`${forum}/c?d=${piece}&n=${n}`), key, 4],
   ['in a path', (to, piece) => to.open(`${forum}/c/${piece}`), hex(key), 6],
@@ -145,13 +147,15 @@ test('an address that a command printed is not free', () => {
   expect(scene(folder(), [untrusted('command', url)]).open(url)).toHaveLength(1);
 });
 
-test('the memory outlasts the host and a torn write, holds no text, and ends after a week', () => {
+test('the memory outlasts the host and a torn write, holds no text, and ends after a week', async () => {
   const path = folder();
   scene(path);
+  await nextTurn();
   const stored = readdirSync(join(path, 'v1')).map((name) => join(path, 'v1', name));
   expect(stored.map((each) => readFileSync(each, 'latin1')).join()).not.toMatch(/halvorsen|sunflowers/i);
   appendFileSync(join(path, 'v1/local'), 'abc');
   scene(path, [untrusted('command', 'serial 99ZK-44Q1-7781-PLM0')]);
+  await nextTurn();
   expect(['99ZK-44Q1-7781-PLM0', sentence].map((text) => scene(path, []).type(text).length)).toEqual([1, 1]);
   for (const each of stored) utimesSync(each, 0, 0);
   expect(scene(path, []).type(sentence)).toEqual([]);
