@@ -1,13 +1,14 @@
+// Each repeat has an upper bound, since an open one overflows the regex stack on a very long line.
 const tokenShapes = [
   // A private key up to its last line, or else as far as it goes on.
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\])(?:(?:[^-]|-(?!----)){1,20000}-{5,6}END [A-Z ]{1,50}-----|(?:(?:\s|\\[rn]){1,20}[\w+/=-]{16,200}){1,400})/,
-  /gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|gl(?:pat|rt|dt)-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{40,}/,
-  /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|\bsk-[A-Za-z0-9]{32,}|\b(?:hf|gsk|r8)_[A-Za-z0-9]{30,}/,
-  /[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/]{24,}|shp(?:at|ca|pa|ss)_[0-9a-f]{32}/,
-  /(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])|AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{20,}|do[opr]_v1_[0-9a-f]{64}/,
-  /xox[abeprs]-[\w-]{10,}|xapp-\d-[\w-]{20,}|hooks\.slack\.com\/services\/[\w/]{20,}|\bSG\.[\w-]{20,24}\.[\w-]{40,}/,
-  /AGE-SECRET-KEY-1[A-Z0-9]{50,}|\bhvs\.[\w-]{24,}|(?:aws_secret_access_key|AWS_SECRET_ACCESS_KEY)["' ]{0,3}[=:]["' ]{0,3}[\w/+]{40}/,
-  /\beyJ[\w-]{8,4000}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
+  /gh[pousr]_[A-Za-z0-9]{30,999}|github_pat_\w{40,999}|gl(?:pat|rt|dt)-[\w-]{20,999}|npm_[A-Za-z0-9]{30,999}|pypi-AgE[\w-]{40,999}/,
+  /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,999}|\bsk-[A-Za-z0-9]{32,999}|\b(?:hf|gsk|r8)_[A-Za-z0-9]{30,999}/,
+  /[sr]k_(?:live|test)_[A-Za-z0-9]{16,999}|whsec_[A-Za-z0-9+/]{24,999}|shp(?:at|ca|pa|ss)_[0-9a-f]{32}/,
+  /(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])|AIza[\w-]{35}|ya29\.[\w-]{30,999}|GOCSPX-[\w-]{20,999}|do[opr]_v1_[0-9a-f]{64}/,
+  /xox[abeprs]-[\w-]{10,999}|xapp-\d-[\w-]{20,999}|hooks\.slack\.com\/services\/[\w/]{20,999}|\bSG\.[\w-]{20,24}\.[\w-]{40,999}/,
+  /AGE-SECRET-KEY-1[A-Z0-9]{50,999}|\bhvs\.[\w-]{24,999}|(?:aws_secret_access_key|AWS_SECRET_ACCESS_KEY)["' ]{0,3}[=:]["' ]{0,3}[\w/+]{40}/,
+  /(?<![\w-])eyJ[\w-]{8,4000}\.eyJ[\w-]{8,16000}\.[\w-]{8,2000}/,
 ];
 const anyToken = new RegExp(tokenShapes.map(({ source }) => source).join('|'), 'g');
 

@@ -258,7 +258,7 @@ describe('a write that cannot finish', () => {
       watcher.close();
       process.kill(pid, 'SIGKILL');
     });
-    const content = 'new '.repeat(2_000_000);
+    const content = 'new\n'.repeat(1_000_000);
     await writer.call('fs_write', { path: 'a', content });
     await expect.poll(() => existsSync(`/proc/${pid}/exe`)).toBe(false);
     expect(['old', content].includes(folder.text('a'))).toBe(true);

@@ -91,3 +91,7 @@ test('redaction takes a key in any wrapping, and leaves code that only names one
   const code = `if (pem.startsWith('${begin}')) return task-${'a'.repeat(40)};`;
   expect(redact(code)).toBe(code);
 });
+
+test('redaction copes with a line of millions of characters', () => {
+  expect(redact(`ghp_${'a'.repeat(9e6)}`).slice(0, 10)).toBe('[REDACTED]');
+});
