@@ -1,11 +1,25 @@
 // Bundles the host's programs. Reading one file in place of hundreds is most of a command's start-up time.
+import { execFileSync } from 'node:child_process';
 import { copyFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
+const common = {
+  outdir: 'dist',
+  bundle: true,
+  external: ['@lydell/node-pty', '@paulirish/trace_engine'],
+  platform: 'node',
+  target: 'node20',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  // Node prints the whole line on which an error is thrown.
+  lineLimit: 200,
+  logLevel: 'warning',
+};
+
 rmSync('dist/chunks', { recursive: true, force: true });
 await build({
+  ...common,
   entryPoints: {
-    cli: 'native-host/cli/main.ts',
     host: 'native-host/main.ts',
     analysis: 'native-host/devtools/analysis/main.ts',
     relay: 'native-host/relay.ts',
@@ -13,29 +27,34 @@ await build({
     library: 'native-host/library/index.ts',
     tools: 'native-host/tools/index.ts',
   },
-  outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
-  external: ['@lydell/node-pty', '@paulirish/trace_engine'],
   splitting: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  minifyWhitespace: true,
-  minifySyntax: true,
   banner: {
     js: "import{createRequire as __require_from}from'node:module';const require=__require_from(import.meta.url);",
   },
   define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
-  logLevel: 'warning',
 });
 // What a remote browser gets in place of the content scripts.
 await build({
+  ...common,
   entryPoints: ['extension/remote/*.ts'],
   outdir: 'dist/remote',
-  bundle: true,
   minify: true,
-  logLevel: 'warning',
+});
+// The commands are one function in a plain script, because Node 20 keeps bytecode for nothing else.
+await build({
+  ...common,
+  entryPoints: { cli: 'native-host/cli/main.ts' },
+  format: 'cjs',
+  supported: { 'dynamic-import': false },
+  banner: { js: "(function(require,__meta){'use strict';" },
+  footer: { js: '})' },
+  define: { 'import.meta': '__meta', __filename: '__meta.filename', __dirname: '__meta.dirname' },
 });
 copyFileSync('node_modules/sql.js/dist/sql-wasm.wasm', 'dist/sql-wasm.wasm');
 await import('./describe-tools.js');
+execFileSync(process.execPath, ['tooling/save-bytecode.js', 'policy-surface'], {
+  env: { CHAPERONE_HOME: 'dist/no-such-home' },
+  stdio: ['ignore', 'ignore', 'inherit'],
+});

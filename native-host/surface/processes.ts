@@ -76,7 +76,8 @@ function commandOf(argv: string[]): string[] {
   return /^node[\w.-]*$/.test(basename(argv[0] ?? '')) && script > 0 ? argv.slice(script) : argv;
 }
 
-export const programOf = (argv: string[]): string => basename(commandOf(argv)[0] ?? '');
+/** A process that has set its own title, as Chromium's do, has its whole command in the first word. */
+export const programOf = (argv: string[]): string => basename(commandOf(argv)[0]?.split(' --')[0] ?? '');
 
 function roleOf({ argv, env, cwd }: Process, home: Home): OwnProcess['role'] | undefined {
   const [script = '', command = ''] = commandOf(argv);
