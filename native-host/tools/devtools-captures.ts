@@ -10,7 +10,17 @@ import { maxTraceSeconds } from '../devtools/tracer.ts';
 import type { Part } from '../output/parts.ts';
 import type { Effect } from '../policy/effects.ts';
 import type { Place } from '../workspace/place.ts';
-import { inspectAnyTab, inspectPage, oneOf, path, placeFor, readsTab, save, writes } from './devtools-shared.ts';
+import {
+  inspectAnyTab,
+  inspectPage,
+  oneOf,
+  path,
+  placeFor,
+  readsTab,
+  respellPath,
+  save,
+  writes,
+} from './devtools-shared.ts';
 import { lookAtPage, reads } from './page.ts';
 import { type Context, cursor, defineTool } from './tool.ts';
 
@@ -45,6 +55,7 @@ const trace = defineTool({
   }),
   readOnly: false,
   destructive: true,
+  respell: respellPath,
   may: ['read', 'navigate', 'fileWrite'],
   look: async ({ action, reload, path }, context): Promise<{ effects: Effect[]; place?: Place | undefined }> => {
     if (action === 'stop') {
@@ -72,6 +83,7 @@ const heapSnapshot = defineTool({
   input: z.object({ path: path.optional() }),
   readOnly: false,
   destructive: true,
+  respell: respellPath,
   may: ['read', 'fileWrite'],
   look: async ({ path }, context) => ({ ...(await inspectPage(context)), place: placeFor(context, path) }),
   effects: (_, page) => [...reads(page), ...writes(page.place)],
@@ -87,6 +99,7 @@ const pdf = defineTool({
   input: z.object({ path, paper: oneOf(['A4', 'Letter']).optional(), landscape: z.boolean().optional() }),
   readOnly: false,
   destructive: true,
+  respell: respellPath,
   may: ['read', 'fileWrite'],
   look: async ({ path }, context) => ({ ...(await inspectPage(context)), place: context.files.locate(path) }),
   effects: (_, page) => [...reads(page), ...writes(page.place)],

@@ -10,7 +10,7 @@ import type { Journal } from '../devtools/journal.ts';
 import { type Exchange, hasFailed } from '../devtools/network-log.ts';
 import type { Redactor } from '../devtools/secrets.ts';
 import type { Part } from '../output/parts.ts';
-import { inspectTab, oneOf, path, readsTab, save, writes } from './devtools-shared.ts';
+import { inspectTab, oneOf, path, readsTab, respellPath, save, writes } from './devtools-shared.ts';
 import { cursor, defineTool } from './tool.ts';
 
 const maxBody = 100_000;
@@ -171,6 +171,7 @@ const har = defineTool({
   input: z.object({ path, all }),
   readOnly: false,
   destructive: true,
+  respell: respellPath,
   may: ['read', 'fileWrite'],
   look: async ({ path }, context) => ({ inspector: await inspectTab(context), place: context.files.locate(path) }),
   effects: (_, { inspector, place }) => [...readsTab(inspector), ...writes(place)],

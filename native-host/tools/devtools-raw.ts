@@ -29,6 +29,11 @@ const evaluateTool = defineTool({
     timeoutSeconds: z.number().min(0.1).max(50).optional(),
     cursor,
   }),
+  respell: ({ expression, script, code, ref, ...args }) => ({
+    function: expression ?? script ?? code,
+    target: ref,
+    ...args,
+  }),
   readOnly: false,
   destructive: true,
   may: ['script'],

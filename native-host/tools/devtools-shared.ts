@@ -7,7 +7,7 @@ import type { Part } from '../output/parts.ts';
 import type { Effect } from '../policy/effects.ts';
 import { fileNames, type Place, writeEffect } from '../workspace/place.ts';
 import { lookAtPage, type SeenPage } from './page.ts';
-import type { Context } from './tool.ts';
+import type { Context, ToolDefinition } from './tool.ts';
 
 export interface Inspected extends SeenPage {
   inspector: Inspector;
@@ -32,6 +32,11 @@ export function readsTab(inspector: Inspector | undefined): Effect[] {
 }
 
 export const path = z.string().trim().min(1).describe('A file in a workspace');
+
+export const respellPath: ToolDefinition<z.ZodObject, never>['respell'] = ({ filename, filePath, file, ...args }) => ({
+  path: filename ?? filePath ?? file,
+  ...args,
+});
 
 export const placeFor = ({ files }: Context, typed: string | undefined): Place | undefined =>
   typed === undefined ? undefined : files.locate(typed);

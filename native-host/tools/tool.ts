@@ -89,10 +89,11 @@ export function defineTool<Input extends z.ZodObject, Seen = undefined>(tool: To
       return listing;
     },
     validate: (raw) => {
-      const paging = 'cursor' in tool.input.shape && laterPage.safeParse(raw).data;
+      const given = tool.respell?.(parseInput(anyArguments, raw ?? {})) ?? raw ?? {};
+      const paging = 'cursor' in tool.input.shape && laterPage.safeParse(given).data;
       if (paging)
         return { args: paging, typed: [], plan: () => Promise.reject(new Error('The gate serves later pages.')) };
-      const args = parseInput(tool.input, tool.respell?.(parseInput(anyArguments, raw ?? {})) ?? raw ?? {});
+      const args = parseInput(tool.input, given);
       return {
         args,
         typed: tool.typed?.(args) ?? [],
