@@ -96,6 +96,7 @@ export class Gate {
     const { session, name, signal } = call;
     const { audit, config, provenance, traffic } = this.#services;
     const { policy, readOnly } = session.options;
+    const started = Date.now();
     const entry: Entry = {
       client: session.label,
       tool: clip(name, 100),
@@ -125,7 +126,7 @@ export class Gate {
         if (!tool.readOnly || plan.effects.some(({ kind }) => kind === 'navigate')) entry.intent = audit.append(entry);
         provenance.authored(valid.args);
         const approved = entry.approver !== undefined;
-        parts = await traffic.run(session, plan.effects, signal, (own) =>
+        parts = await traffic.run({ session, signal, started }, plan.effects, (own) =>
           plan.run({ ...context, signal: own, approved }),
         );
       }

@@ -45,7 +45,14 @@ export interface HoldParts {
   look(session: Session, signal: AbortSignal): Promise<Part[]>;
 }
 
-type Work = (signal: AbortSignal) => Promise<Part[]> | Part[];
+/** A call. Its time to wait runs from its start, since it may have waited for another approval already. */
+export interface Caller {
+  session: Session;
+  signal: AbortSignal;
+  started: number;
+}
+
+export type Work = (signal: AbortSignal) => Promise<Part[]> | Part[];
 
 /** How long an action may go on after one of its requests was held, before it is taken to be waiting for it. */
 const stalledMs = 3000;
@@ -113,9 +120,9 @@ export class Holds {
    * Runs an action, and waits with the requests that it causes, up to `lateMs` after it ends. A request that is dropped
    * or still held fails the call. After one is sent, the reply shows what came of it.
    */
-  async during(session: Session, signal: AbortSignal, lateMs: number, work: Work, held: Hold[] = []): Promise<Part[]> {
+  async during({ session, signal, started }: Caller, lateMs: number, work: Work, held: Hold[] = []): Promise<Part[]> {
     const { config, look } = this.#parts;
-    const deadline = Date.now() + config.lastGood.approvals.waitSeconds * 1000;
+    const deadline = started + config.lastGood.approvals.waitSeconds * 1000;
     const arrived = new Emitter();
     const fresh = [...held];
     const mine = [...held];
@@ -214,7 +221,7 @@ export class Holds {
     if (verdict.decision === 'deny') throw new Failure('denied', 'This is not allowed.');
     const resume = async (later: AbortSignal): Promise<Part[]> => {
       hold.attended = true;
-      return this.during(session, later, 0, () => [], [hold]).finally(() => {
+      return this.during({ session, signal: later, started: Date.now() }, 0, () => [], [hold]).finally(() => {
         if (approval.resolution) approvals.withdraw(approval);
       });
     };

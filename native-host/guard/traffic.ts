@@ -15,7 +15,7 @@ import type { Services } from '../services.ts';
 import type { Session } from '../sessions.ts';
 import { report } from '../tools/page.ts';
 import { fenceFor } from './fence.ts';
-import { Holds } from './holds.ts';
+import { type Caller, Holds, type Work } from './holds.ts';
 import { Secrets } from './secrets.ts';
 import type { Watches } from './watches.ts';
 
@@ -137,12 +137,8 @@ export class Traffic {
   }
 
   /** Runs a call that has been cleared. If it acts on a page, that page is watched first. */
-  async run(
-    session: Session,
-    effects: readonly Effect[],
-    signal: AbortSignal,
-    work: (signal: AbortSignal) => Promise<Part[]> | Part[],
-  ): Promise<Part[]> {
+  async run(caller: Caller, effects: readonly Effect[], work: Work): Promise<Part[]> {
+    const { session, signal } = caller;
     const touches = touchesOf(effects);
     if (touches.length === 0 && !effects.some(({ kind }) => kind === 'navigate')) return work(signal);
     const tab = this.#currentTab(session);
@@ -157,7 +153,7 @@ export class Traffic {
     }
     const isReviewing = touches.length > 0 && (await this.#watch(session, tab, touches));
     const expectsHold = isReviewing || (touches.length > 0 && this.secrets.any);
-    return this.holds.during(session, signal, expectsHold ? lateMs : 0, work);
+    return this.holds.during(caller, expectsHold ? lateMs : 0, work);
   }
 
   /** Resolves with whether any of the pages is at level review. */

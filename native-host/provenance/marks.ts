@@ -28,14 +28,17 @@ export function markPassages(text: Folded, mark: Mark): void {
   }
 }
 
-/** Long words and numbers in groups. Each is tried only where it can start, since every reply passes through here. */
-const words = /(?<![\w+-])[\w+-]{10,}/g;
+/**
+ * Long words and numbers in groups. Each is tried only where it can start, since every reply passes through here.
+ * V8 overflows its stack on a counted repeat with no upper bound.
+ */
+const words = /(?<![\w+-])[\w+-]{10,200}/g;
 const groupedNumbers = /\d\d{1,5}(?: \d{2,6}){2,7}\b/g;
 const emails = /(?<![\w.+-])[\w.+-]{1,64}@[\w.-]{4,80}/g;
 const dateOrVersion = /^\d{4}-\d\d-\d\d|^[a-z]+(?:[-_][a-z]+)*[-_]?\d{1,2}(?:[-_]\d{1,2})?$/i;
 const namedSecrets =
   /(?:pass(?:word|wd|phrase|code)?|secret|token|key|code|pin)["']? ?(?:[:=]|is) ?["']?([^\s"']{8,80})/gi;
-const lineValues = /[^\n\t:=|"]{20,}/g;
+const lineValues = /[^\n\t:=|"]{20,200}/g;
 
 function isDistinctive(token: string, length: number): boolean {
   if (token.includes('@')) return true;

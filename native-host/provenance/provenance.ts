@@ -10,7 +10,7 @@ import { type Match, Memory } from './memory.ts';
 import { type Outgoing, outgoingOf } from './outgoing.ts';
 import { decodedWhole, readingsOf, unescaped } from './readings.ts';
 
-const limits = { series: 500, seriesLength: 128, passage: 1500 };
+const limits = { series: 500, seriesLength: 128, passage: 1500, authored: 500_000 };
 
 /** Other sources, such as `browser`, are Chaperone quoting the agent or the browser. */
 function sourceName(source: string): string | undefined {
@@ -60,7 +60,7 @@ export class Provenance {
       if (value instanceof Object) this.authored(value);
       if (typeof value !== 'string' || value.length < item.min) continue;
       const url = key === 'url' ? parseUrl(value) : undefined;
-      this.#memory.wrote(url ? unescaped(url.pathname + url.search + url.hash) : value);
+      this.#memory.wrote(url ? unescaped(url.pathname + url.search + url.hash) : value.slice(0, limits.authored));
     }
   }
 

@@ -3,7 +3,7 @@ import { unescape as unescapeQuery } from 'node:querystring';
 
 const maxDepth = 3;
 /** Decoded noise is seldom text for this long, and nothing shorter is worth finding. */
-const textRuns = /[\t-\r -~\xa0-\ufffc]{8,}/g;
+const textRuns = /[\t-\r -~\xa0-\ufffc]{8,100000}/g;
 
 const fromCode = (code: number): string => (code <= 0x10ffff ? String.fromCodePoint(code) : '');
 
@@ -45,7 +45,7 @@ export function readingsOf(text: string): string[] {
 
 /** What a piece says if it was encoded by itself, however short it is. Otherwise nothing. */
 export function decodedWhole(piece: string): string {
-  const encoding = /^(?:[\da-f]{2})+$/i.test(piece) ? 'hex' : 'base64';
+  const encoding = piece.length % 2 === 0 && /^[\da-f]+$/i.test(piece) ? 'hex' : 'base64';
   const text = /^[\w+/-]+=*$/.test(piece) ? String(Buffer.from(piece, encoding)) : '';
   return /^[\t-\r -~]+$/.test(text) ? text : '';
 }

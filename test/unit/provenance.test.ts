@@ -161,6 +161,13 @@ test('the memory outlasts the host and a torn write, holds no text, and ends aft
   expect(scene(path, []).type(sentence)).toEqual([]);
 });
 
+test.each(['new ', 'a1'])('one line of millions of %j can be read, written and sent', (unit) => {
+  const line = unit.repeat(8e6 / unit.length);
+  const to = scene(folder(), [untrusted(file, `${line} ${key}`)]);
+  to.provenance.authored({ content: line });
+  expect(to.type(`${'-'.repeat(1e6)} ${base64(key)}`)).toHaveLength(1);
+});
+
 test('a store forgets its oldest generation and no more', () => {
   const store = new Store(join(folder(), 'store'));
   const high = (n) => Math.imul(n, 0x9e3779b1);
