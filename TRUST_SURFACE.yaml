@@ -27,6 +27,7 @@ processes:
   - { programs: [bwrap], children: any, purpose: The sandbox and the commands in it }
   - { programs: [bash], children: any, purpose: "Starts the sandbox, or a command that the owner approved outside it" }
   - { programs: [git, mkfifo], purpose: "Read the owner's name and address for commits, and make pipes for output" }
+  - { programs: [crontab, ps, security], purpose: The owner's reports ask these what is installed and running }
 
 # Nothing starts at login or on a schedule.
 launch_services: []
@@ -46,6 +47,12 @@ network:
     - { type: tcp, address: "127.0.0.1:*", when: a terminal serves ports, purpose: A port that the owner approved }
     - { type: tcp, address: "[::1]:*", when: a terminal serves ports, purpose: The same port over IPv6 }
     - { type: tcp, address: "127.0.0.1:*", when: chaperone demo runs, purpose: The demo's embedded sites }
+    - {
+        type: unix,
+        address: /tmp/chaperone-browser-*/run/relay.sock,
+        when: doctor runs,
+        purpose: Its trial of the browser,
+      }
   egress:
     - { to: Providers that the owner added, purpose: DevTools to a remote browser; over TLS unless on loopback }
     - { to: Listed sites, purpose: The pages that agents open }
@@ -63,6 +70,7 @@ filesystem:
     - { path: $WORKSPACE, purpose: File tools and commands }
     - { path: The system's programs and the toolchains on PATH, purpose: Mounted read-only in the sandbox }
     - { path: ~/.npmrc and ~/.gitconfig, purpose: "The registry's address, and the owner's name and address" }
+    - { path: "The process table, launch items, keyring files and browsers' manifest folders", purpose: prove-clean }
   writes:
     - { path: $CHAPERONE_HOME, purpose: "Config, logs, checkpoints, sockets and browser profiles" }
     - { path: $WORKSPACE, purpose: File tools and commands where the owner allows writing }
@@ -227,6 +235,7 @@ known_risks:
   - With * listed, the strict network keeps out only HTTP requests to private addresses, and DNS rebinding is not stopped.
   - A remote browser has no fence for sockets, and may send a held request if its connection is lost.
   - An agent acts with the owner's logins on every site listed at level act.
+  - The audit log's chain has no key. Someone who rewrites it and both copies of its head is not noticed.
   - The profile's cookies are protected by file modes alone, since the system keyring is not used.
 
 compensating_controls:

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { parseInput } from '../../protocol/rpc.ts';
-import { readConfig } from '../config/file.ts';
+import { inspectConfig, readConfig } from '../config/file.ts';
 import { findHome, type Home } from '../home.ts';
+import { weakerWithProvider } from '../policy/providers.ts';
 import { AgentClient } from '../transport/agent-client.ts';
 import { withRunningHost } from '../transport/owner-client.ts';
 import { agentFlagsSchema, withAgentFlags } from './agent-flags.ts';
@@ -26,13 +27,19 @@ export async function stopHost(home: Home): Promise<boolean> {
   return stopped ?? false;
 }
 
+function providerLines(home: Home): string[] {
+  const names = Object.keys(inspectConfig(home).sealed.providers);
+  if (names.length === 0) return [];
+  return [`providers: ${names.join(', ')}. With one of these:`, ...weakerWithProvider.map((line) => `  ${line}`)];
+}
+
 async function status(): Promise<Report> {
   const home = findHome();
   const state = await withRunningHost(home, (host) => host.call('state', {}));
   if (!state) {
     const { policyProfile: profile, paused } = readConfig(home);
     const lines = ['host: not running', `data home: ${home.root}`, `profile: ${profile}${paused ? ' (paused)' : ''}`];
-    return { data: { running: false, home: home.root, profile, paused }, lines };
+    return { data: { running: false, home: home.root, profile, paused }, lines: [...lines, ...providerLines(home)] };
   }
   const lines = [
     `host: running (pid ${state.pid})`,
@@ -41,6 +48,7 @@ async function status(): Promise<Report> {
     `browser: ${state.browser}`,
     `agents: ${state.agents.map(({ name }) => name).join(', ') || 'none'}`,
     `pending approvals: ${state.approvals.length}`,
+    ...providerLines(home),
     ...(state.widening?.changes.map((change) => `waits for your confirmation: ${change}`) ?? []),
     ...(state.configProblem ? [state.configProblem] : []),
   ];

@@ -2,7 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { storedGrants } from '../approvals/grant-book.ts';
 import { readConfig } from '../config/file.ts';
-import { isSecretKey, masked } from '../config/secrets.ts';
+import { masked } from '../config/secrets.ts';
 import type { Home } from '../home.ts';
 import { inProfile, profileNames } from '../install/profiles.ts';
 import { flatten } from '../policy/config.ts';
@@ -45,7 +45,14 @@ export async function networkSurface(home: Home): Promise<Report> {
       `${type} ${address} by ${program} (pid ${pid}): ${purpose ?? 'undeclared'}`,
   );
   return report(
-    { listeners: isVisible ? listeners : 'unknown', declared, network: config.network, sites, egress },
+    {
+      listeners: isVisible ? listeners : 'unknown',
+      declared,
+      network: config.network,
+      sites,
+      providers: config.providers,
+      egress,
+    },
     [
       ...section('Listening now', isVisible ? listening : ['unknown: sockets can be seen only on Linux']),
       ...section(
@@ -53,6 +60,10 @@ export async function networkSurface(home: Home): Promise<Report> {
         declared.map(({ type, address, purpose }) => `${type} ${address}: ${purpose}`),
       ),
       ...section(`Sites (network ${config.network})`, siteLines(sites)),
+      ...section(
+        'Providers',
+        Object.entries(config.providers).map(([name, { origin }]) => `${name}: ${origin}`),
+      ),
       ...section(
         'May reach',
         egress.map(({ to, purpose }) => `${to}: ${purpose}`),
@@ -67,7 +78,10 @@ export async function credentialSurface(home: Home): Promise<Report> {
   const profiles = await Promise.all(
     profileNames(home).map(async (name) => ({ name, sites: await sitesWithCookies(inProfile(home, name)) })),
   );
-  const keys = flatten(readConfig(home)).flatMap(([key]) => (isSecretKey(key) ? key : []));
+  const keys = Object.entries(readConfig(home).providers).map(
+    ([name, { keyVariable }]) =>
+      `provider ${name}: ${keyVariable ? `from $${keyVariable}` : 'in its stored address, if any'}`,
+  );
   const locations = secretLocations(declaration, home)
     .filter(({ path }) => existsSync(path))
     .map((location) => ({ ...location, mode: (statSync(location.path).mode & 0o777).toString(8) }));

@@ -4,7 +4,7 @@ import { type Config, differences } from '../policy/config.ts';
 
 const secretName = /^[\w-]*(?:key|token|secret|password)$/i;
 
-export const isSecretKey = (dotted: string): boolean =>
+const isSecretKey = (dotted: string): boolean =>
   !dotted.includes('/') && !dotted.startsWith('sites.') && secretName.test(dotted.split('.').at(-1) ?? '');
 
 export function masked(value: unknown, key = ''): unknown {

@@ -83,9 +83,10 @@ function checksFor(home: Home, keepBrowserState: boolean): Record<string, () => 
       .flatMap((place) => within(expand(place)))
       .filter((path) => ours.test(basename(path)) && !isWithin(path, home.root) && !isAnotherHome(path));
   const profiles = (): string[] => (keepBrowserState ? authorityInProfiles(home) : browserState(home));
+  let table: Process[] | undefined;
   // This is wider than what purge stops: anything that still works with the data home counts.
   const suspects = (): Process[] => {
-    const table = processTable();
+    table ??= processTable();
     const own = new Set(ownProcesses(home, table).map(({ pid }) => pid));
     const usesHome = ({ argv, cwd = '' }: Process): boolean =>
       home.root !== homedir() &&

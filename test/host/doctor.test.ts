@@ -93,6 +93,14 @@ test('the debug bundle lists what it holds, and holds no secret or argument', as
   expect((await w.run('debug-bundle', path)).stderr).toContain('exists');
 });
 
+test("a provider's key is named, and its value is in no report", async () => {
+  const w = world();
+  await w.cli('provider', 'add', 'farm', 'ws://127.0.0.1:9/?token=hunter2');
+  const reports = await Promise.all([w.cli('credential-surface'), w.cli('network-surface'), w.cli('config', 'list')]);
+  for (const report of reports) expect(report).toContain('farm');
+  expect(reports.join()).not.toContain('hunter2');
+});
+
 test('policy-surface shows the grants, and a mistyped command gets a suggestion', async () => {
   const w = world();
   mkdirSync(join(w.folder, 'app'));
