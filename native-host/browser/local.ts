@@ -53,7 +53,9 @@ export function startLocalBrowser(path: string, headless: boolean, parts: LocalP
   });
   tabs.taken.on(({ id }) => driver.tell('release', { tab: id }));
   if (!headless) driver.connected.on(() => driver.tell('spareFocus', {}));
-  driver.lost.on(() => reviveExtension(cdp, driver).catch((error: unknown) => log.debug({ err: error }, 'no revival')));
+  driver.lost.on(() =>
+    reviveExtension(cdp, driver, tabs).catch((error: unknown) => log.debug({ err: error }, 'no revival')),
+  );
   const ping = (): Promise<void> => driver.call('ping', {});
   watchPulse(ping, life.signal, () => {
     log.warn('the browser does not answer, and is ended');

@@ -4,9 +4,12 @@ import identity from '../../manifests/extension.json';
 import { within } from '../../protocol/async.ts';
 import type { Cdp } from '../../protocol/cdp.ts';
 import { installed } from '../install/package.ts';
+import { Session } from '../sessions.ts';
 import type { ExtensionLink } from './extension-link.ts';
+import type { Tabs } from './tabs.ts';
 
 const beatMs = 5000;
+const answerMs = 2000;
 const wakeMs = 10_000;
 const silenceMs = 25_000;
 
@@ -28,8 +31,17 @@ async function startWorker(cdp: Cdp): Promise<void> {
   }
 }
 
+/** A new worker cannot attach to a tab that is still waiting for a server, so that wait is ended. */
+async function unblock(cdp: Cdp, targetId: string): Promise<void> {
+  const { sessionId } = await cdp.send('Target.attachToTarget', { targetId, flatten: true });
+  const answer = cdp.send('Page.getFrameTree', undefined, sessionId);
+  await within(answerMs, answer, () => cdp.send('Page.stopLoading', undefined, sessionId));
+  await cdp.send('Target.detachFromTarget', { sessionId });
+}
+
 /** The worker's own alarm would take half a minute. Reloading comes last, since open pages lose their content script. */
-export async function reviveExtension(cdp: Cdp, link: ExtensionLink): Promise<void> {
+export async function reviveExtension(cdp: Cdp, link: ExtensionLink, tabs: Tabs): Promise<void> {
+  for (const { id, holder } of tabs.all) if (holder instanceof Session) unblock(cdp, id).catch(() => {});
   startWorker(cdp).catch(() => {});
   await within(wakeMs, link.call('ping', {}), () => cdp.send('Extensions.loadUnpacked', { path: installed.extension }));
 }

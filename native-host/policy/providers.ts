@@ -32,6 +32,6 @@ export const weakerWithProvider = [
   'the provider sees every page, and all that is typed or uploaded',
   'the site list holds only as far as the provider honours DevTools, and does not cover WebSockets or WebRTC',
   'a held request may be sent if the connection drops',
-  'closed shadow roots are not read, and frames in them are not masked in screenshots',
+  'a page can hide a closed shadow root, and with it a frame from the mask in screenshots',
   'there are no downloads, and the owner cannot watch or take over a tab',
 ];
