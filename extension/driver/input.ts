@@ -3,7 +3,7 @@
 import type { Protocol } from 'devtools-protocol';
 import type { Point } from '../../protocol/actions.ts';
 import type { Input } from '../page/actions/contract.ts';
-import { keyMark, pointerMark } from '../page/actions/marks.ts';
+import { dropMark, keyMark, pointerMark } from '../page/actions/marks.ts';
 import { commandsOf, modifiersOf, parseChord } from './keys.ts';
 import type { Tab } from './tab.ts';
 
@@ -15,7 +15,6 @@ const mouse = (tab: Tab, point: Point, events: MouseEvent[]): Promise<unknown> =
 
 /** The pressure that a real mouse reports while a button is down. */
 const down = { type: 'mousePressed', force: 0.5 } as const;
-const left = { button: 'left', clickCount: 1 } as const;
 
 export const move = (tab: Tab, point: Point): Promise<unknown> => mouse(tab, point, [{ type: 'mouseMoved' }]);
 
@@ -31,13 +30,13 @@ export const wheel = (tab: Tab, point: Point, by: Point): Promise<unknown> =>
   mouse(tab, point, [{ type: 'mouseMoved' }, { type: 'mouseWheel', deltaX: by.x, deltaY: by.y }]);
 
 export const grab = (tab: Tab, point: Point): Promise<unknown> =>
-  mouse(tab, point, [{ type: 'mouseMoved' }, { ...down, ...left }]);
+  mouse(tab, point, [{ type: 'mouseMoved' }, { ...down, button: 'left', clickCount: 1 }]);
 
 export const moveHeld = (tab: Tab, point: Point): Promise<unknown> =>
   mouse(tab, point, [{ type: 'mouseMoved', button: 'left', buttons: 1, force: down.force }]);
 
 export const release = (tab: Tab, point: Point): Promise<unknown> =>
-  mouse(tab, point, [{ type: 'mouseReleased', ...left }]);
+  mouse(tab, point, [{ type: 'mouseReleased', button: 'left', clickCount: 1, ...dropMark }]);
 
 /** Presses a chord. `inserted` goes in while its key is down. */
 export function pressKey(tab: Tab, typed: string, inserted?: string): Promise<unknown> {

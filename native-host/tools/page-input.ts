@@ -3,10 +3,12 @@ import { chordName, isPaste, modifiersOf, parseChord } from '../../extension/dri
 import { type Action, buttonSchema, directionSchema, type ElementInfo } from '../../protocol/actions.ts';
 import { abortFailure } from '../../protocol/async.ts';
 import { Failure, outcomeUnknown } from '../../protocol/errors.ts';
+import { stakeOf } from '../../protocol/stakes.ts';
 import { webOrigin } from '../../protocol/text.ts';
 import { TabClosed } from '../browser/tabs.ts';
 import type { Part } from '../output/parts.ts';
 import type { Effect } from '../policy/effects.ts';
+import { respellDrag, respellForm, respellScroll, spelt } from './input-spellings.ts';
 import { addressOf, inputTo, lookAtPage, report, type SeenPage, target } from './page.ts';
 import { type Context, defineTool } from './tool.ts';
 
@@ -39,7 +41,8 @@ async function perform(action: Action, { signal }: Context, { tab }: SeenPage): 
 /** Enter in a field is judged as the button that it activates. */
 function pressEnter(page: SeenPage, key = 'Enter'): Effect {
   const element = elementOf(page);
-  return inputTo(page, { ...element, label: element.submits ?? element.label, secret: false }, 'press', key);
+  const label = stakeOf(element.label.text) ? element.label : (element.submits ?? element.label);
+  return inputTo(page, { ...element, label, secret: false }, 'press', key);
 }
 
 const click = defineTool({
@@ -51,6 +54,7 @@ const click = defineTool({
     button: buttonSchema.optional(),
     modifiers: listOf(z.string().max(20)).optional(),
   }),
+  respell: spelt({ doubleClick: ['dblClick', 'double'] }),
   readOnly: false,
   destructive: true,
   may: ['input', 'navigate', 'read'],
@@ -75,6 +79,7 @@ const hover = defineTool({
   name: 'browser_hover',
   description: 'Move the pointer onto an element.',
   input: z.object({ target }),
+  respell: spelt(),
   readOnly: false,
   may: ['input'],
   look: lookAtTarget,
@@ -86,6 +91,7 @@ const type = defineTool({
   name: 'browser_type',
   description: "Replace a field's value. Dates are YYYY-MM-DD. submit presses Enter; slowly types key by key.",
   input: z.object({ target, text, submit: z.boolean().optional(), slowly: z.boolean().optional() }),
+  respell: spelt({ text: ['value'] }),
   readOnly: false,
   destructive: true,
   may: ['input'],
@@ -108,6 +114,7 @@ const fillForm = defineTool({
       .min(1)
       .max(200),
   }),
+  respell: respellForm,
   readOnly: false,
   destructive: true,
   may: ['input'],
@@ -128,6 +135,7 @@ const selectOption = defineTool({
   name: 'browser_select_option',
   description: 'Choose options in a select, combobox or listbox, by label or value.',
   input: z.object({ target, values: listOf(text) }),
+  respell: spelt({ values: ['value', 'option', 'options', 'label'] }),
   readOnly: false,
   destructive: true,
   may: ['input'],
@@ -140,6 +148,7 @@ const pressKey = defineTool({
   name: 'browser_press_key',
   description: 'Press a key, such as Enter, ArrowDown or Control+a, on target or where the focus is.',
   input: z.object({ key: z.string().max(60), target: target.optional() }),
+  respell: spelt(),
   readOnly: false,
   destructive: true,
   may: ['input', 'paste'],
@@ -163,6 +172,7 @@ const scroll = defineTool({
   name: 'browser_scroll',
   description: "Scroll the page, or target's pane, by a screen or by pixels. With target alone, bring it into view.",
   input: z.object({ target: target.optional(), direction: directionSchema.optional(), pixels: pixels.optional() }),
+  respell: respellScroll,
   readOnly: true,
   may: ['read'],
   look: lookAtTarget,
@@ -177,6 +187,7 @@ const drag = defineTool({
   input: z
     .object({ startTarget: target, endTarget: target.optional(), dx: pixels.optional(), dy: pixels.optional() })
     .refine(({ endTarget, dx, dy }) => endTarget || dx || dy, 'expected endTarget, or dx and dy'),
+  respell: respellDrag,
   readOnly: false,
   destructive: true,
   may: ['input'],
@@ -190,6 +201,7 @@ const handleDialog = defineTool({
   name: 'browser_handle_dialog',
   description: 'Answer an open dialog.',
   input: z.object({ accept: z.boolean(), promptText: text.optional() }),
+  respell: spelt({ promptText: ['text'] }),
   readOnly: false,
   destructive: true,
   may: ['input', 'read'],

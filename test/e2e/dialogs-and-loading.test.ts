@@ -104,7 +104,7 @@ describe('navigation', () => {
     expect(await g.agent.ok('browser_click', { target: /ref=(\w+)/.exec(reply)[1] })).toContain('Clicked');
   });
 
-  test.todo('gets a tab out of an endless loop', async () => {
+  test('gets a tab out of an endless loop', async () => {
     const page = await g.open(`<button onclick="setTimeout(() => { saw('looping'); for (;;); }, 1000)">Go</button>`);
     await page.click('Go');
     await expect.poll(() => page.seen).toEqual(['looping']);

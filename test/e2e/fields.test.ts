@@ -112,6 +112,7 @@ test.each([
   ['moves on at once', 'maxlength=1', 'next()'],
   ['moves on a moment later', 'maxlength=1', 'setTimeout(next, 20)'],
   ['does not move on', 'maxlength=1', ''],
+  ['lets each box take the whole code', 'maxlength=6', 'next()'],
   ['has no length limit', 'style=width:30px', 'next()'],
 ])('a code goes into six boxes where the page %s', async (_, attribute, advance) => {
   const boxes = [1, 2, 3, 4, 5, 6].map((n) => `<input ${attribute} aria-label="Digit ${n}">`).join('');
@@ -120,6 +121,25 @@ test.each([
     onsubmit="saw([...this.elements].map((box) => box.value).join('.')); return false">${boxes}<input type=submit hidden value=""></form>`);
   expect(await page.type('Digit 1', '493817', { submit: true })).not.toContain(differs);
   expect(page.seen).toEqual(['4.9.3.8.1.7.']);
+});
+
+test('text is not typed twice into a field that turns it into tags, nor spilt into the next field', async () => {
+  const page =
+    await g.open(`<input aria-label=Tags oninput="if (this.value.endsWith(',')) { saw(this.value); this.before(this.value); this.value = '' }">
+    <p><input aria-label=Zip maxlength=5><input aria-label=State maxlength=2 oninput="saw('spilt')">`);
+  await page.type('Tags', 'red,');
+  expect(await page.type('Zip', '12345-6789')).toContain(differs);
+  expect(page.seen).toEqual(['red,']);
+});
+
+test('arguments may be spelt as other tools spell them', async () => {
+  const page =
+    await g.open(`<input aria-label=Name oninput="saw(this.value)"><select aria-label=Size onchange="saw(this.value)">
+    <option>S<option>L</select><div style="height:3000px"></div>`);
+  await g.agent.ok('browser_type', { ref: await page.find('Name'), element: 'the name', value: 42, submit: null });
+  await g.agent.ok('browser_select_option', { ref: await page.find('Size'), value: 'L' });
+  expect(await g.agent.ok('browser_scroll', { deltaY: 150 })).toContain('Scrolled to 150 of');
+  expect(page.seen).toEqual(['42', 'L']);
 });
 
 describe('a form', () => {

@@ -77,11 +77,13 @@ test.each([
 test('a button that pays is judged as such through its label, its parts, Enter or a wrapper', async () => {
   const page = await g.open(`<form onsubmit="saw('paid'); return false"><input aria-label=Amount>
     <label for=pay role=button>Continue</label><button id=pay aria-label="Pay now">x</button></form>
-    <div role=button aria-label=Row style="display:inline-flex"><button onclick="saw('deleted')">Delete</button></div>`);
+    <div role=button aria-label=Row style="display:inline-flex"><button onclick="saw('deleted')">Delete</button></div>
+    <button aria-haspopup=listbox onclick="saw('bought')">Buy</button>`);
   const asks = /^error\[approval_unavailable\]/;
   expect(await page.call('type', 'Amount', { text: '5', submit: true })).toMatch(asks);
   expect(await page.call('press_key', 'Amount', { key: 'return' })).toMatch(asks);
   expect(await page.call('click', 'Continue')).toMatch(asks);
+  expect(await page.call('select_option', 'Buy', { values: ['x'] })).toMatch(refused);
   expect(await page.call('click', 'Row')).toMatch(refused);
   expect(page.seen).toEqual([]);
 });

@@ -3,6 +3,7 @@ import type { ElementInfo } from '../../../protocol/actions.ts';
 import { Failure } from '../../../protocol/errors.ts';
 import { stakeOf } from '../../../protocol/stakes.ts';
 import { webOrigin } from '../../../protocol/text.ts';
+import type { Untrusted } from '../../../protocol/untrusted.ts';
 import { isSecret, labelOf } from '../aria.ts';
 import { closest, fromPage, shadowRootOf } from '../dom.ts';
 
@@ -61,23 +62,24 @@ export function describe(element: Element): Omit<ElementInfo, 'ref'> {
 }
 
 /** Names change harmlessly, as when a countdown runs, so only what policy reads from them is compared. */
-const stakes = (label = ''): string | undefined => stakeOf(label);
+const stakes = (label: Untrusted | undefined): string | undefined => label && stakeOf(label.text);
 
 export function isAsJudged(element: Element, judged: ElementInfo): boolean {
   const now = describe(element);
   return (
     now.link?.text === judged.link?.text &&
     now.secret === judged.secret &&
-    stakes(now.label.text) === stakes(judged.label.text) &&
-    stakes(now.submits?.text) === stakes(judged.submits?.text)
+    stakes(now.label) === stakes(judged.label) &&
+    stakes(now.submits) === stakes(judged.submits)
   );
 }
 
 /** Whether input meant for `judged` may go to a control that is part of it, such as the only link in a cell. */
 export function mayStandIn(part: Element, judged: ElementInfo): boolean {
   const { label, secret, submits } = describe(part);
-  const allowed = [undefined, stakes(judged.label.text), stakes(judged.submits?.text)];
-  const isRiskier = [label, submits].some((each) => !allowed.includes(stakes(each?.text)));
+  const exceeds = (now?: Untrusted, then?: Untrusted): boolean =>
+    stakes(now) !== undefined && stakes(now) !== stakes(then);
+  const isRiskier = exceeds(label, judged.label) || exceeds(submits, judged.submits);
   return !judged.link && !isRiskier && (judged.secret || !secret);
 }
 

@@ -1,5 +1,5 @@
 import { listenFirst } from '../dom.ts';
-import { isMarked } from './marks.ts';
+import { dropMark, isMarked } from './marks.ts';
 
 const pointerEvents = [
   'pointerdown',
@@ -48,6 +48,8 @@ export class InputGuard {
       const refused = isMarked(event) && !this.pass?.admits(event);
       this.#refusing = !refused ? [] : type === 'keydown' ? keyEvents : pointerEvents;
     }
+    if (event instanceof PointerEvent && event.pointerType === 'mouse' && event.twist === dropMark.twist)
+      this.#refusing = [...this.#refusing, 'click'];
     const stray = !this.pass && event instanceof KeyboardEvent && isMarked(event);
     if (stray || this.#refusing.includes(type)) swallow(event);
     else this.pass?.sees(event);

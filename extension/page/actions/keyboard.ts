@@ -29,6 +29,9 @@ const focusable = (element: Element): Element =>
 
 export const hasFocus = (element: Element): boolean => isWithin(focused(), focusable(element));
 
+/** A list or calendar of the browser's own, which takes keys unseen. `:is` forgives a browser without `:open`. */
+export const showsPicker = (element: Element): boolean => element.matches(':is(select, input):is(:open)');
+
 /** Whether the element took the focus. */
 export function takeFocus(element: Element): boolean {
   const target = focusable(element);
@@ -78,8 +81,8 @@ export async function* press(run: Run, subject: Subject, { key, focus, pastes }:
   if (at !== subject.element && !mayStandIn(at, subject.judged))
     throw refusal(at, 'The focus is on a control inside the element. Use the ref of that one:');
   if (at !== focused()) throw focusLost();
-  // An open list or picker of the browser's own takes keys unseen, and a modifier cannot be marked.
-  if (isModifier(key) || at.matches(':is(select, input):open')) return yield* run.send({ kind: 'keys', keys: [key] });
+  // A modifier alone cannot be marked.
+  if (isModifier(key) || showsPicker(at)) return yield* run.send({ kind: 'keys', keys: [key] });
   const sees = (event: Event): void => {
     if (event.type === 'paste' && !pastes) swallow(event);
   };

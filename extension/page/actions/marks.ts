@@ -3,6 +3,9 @@
 /** A mouse cannot be twisted. */
 export const pointerMark = { twist: 1 };
 
+/** On the release that ends a drag, which is not to be a click as well. */
+export const dropMark = { twist: 2 };
+
 /** Only modifiers have a right-hand twin. */
 export const keyMark = { location: 2 };
 

@@ -5,7 +5,7 @@ import { isDisabled } from '../aria.ts';
 import { fromPage, squeeze } from '../dom.ts';
 import { whenReady } from './aim.ts';
 import { refusal } from './describe.ts';
-import { strike, takeFocus } from './keyboard.ts';
+import { showsPicker, strike, takeFocus } from './keyboard.ts';
 import type { Routine, Run, Subject } from './run.ts';
 
 const formats: Record<string, string> = {
@@ -44,8 +44,7 @@ interface Change {
  */
 async function* change(run: Run, subject: Subject, control: HTMLElement, { keys, prime, set }: Change): Routine {
   await whenReady(control, run.signal, () => !isDisabled(control) || refusal(control, 'The element is disabled.'));
-  // An open list would take the key.
-  if (control.matches(':open')) control.blur();
+  if (showsPicker(control)) control.blur();
   let announced = false;
   if (keys.length > 0 && takeFocus(control)) {
     let pressed = 0;

@@ -100,8 +100,6 @@ export async function* drag(run: Run, subject: Subject): Routine {
         if (event.type === 'dragstart') dragged = event;
         if (event.type === 'drop') dragged = undefined;
         if (event instanceof DragEvent && event.type === 'dragend') refused = event.dataTransfer?.dropEffect === 'none';
-        // A press and a release on one element would be a click, which was not asked for.
-        if (event.type === 'click') swallow(event);
       },
     })),
   );

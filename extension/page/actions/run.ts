@@ -1,5 +1,5 @@
 import type { ElementInfo } from '../../../protocol/actions.ts';
-import type { Failure } from '../../../protocol/errors.ts';
+import { Failure } from '../../../protocol/errors.ts';
 import { nextFrame } from '../dom.ts';
 import type { Refs } from '../refs.ts';
 import type { Aftermath } from './aftermath.ts';
@@ -106,8 +106,8 @@ export class Run {
     for (const lease of leasesMs) {
       const expiry = performance.now() + lease;
       yield { kind: 'confirm' };
-      if (performance.now() < expiry) break;
+      if (performance.now() < expiry) return this.aftermath.cause();
     }
-    this.aftermath.cause();
+    throw new Failure('timeout', 'The page is too busy to take the value.');
   }
 }

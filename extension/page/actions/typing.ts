@@ -12,12 +12,16 @@ const maxKeys = 2000;
 /** The widest box of a code, a date or a card number that is split over several. */
 const maxBoxLength = 6;
 const maxBoxWidth = 80;
+const minCodeLength = 4;
 
 const isTextControl = (element: Element): element is HTMLInputElement | HTMLTextAreaElement =>
   element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
 
 /** Without what a mask adds or an editor rearranges. */
 export const essence = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
+
+/** Without what people put between the groups of a code, a date or a number. */
+const ungrouped = (text: string): string => text.replace(/[\s/().-]/g, '');
 
 function selectAll(field: Element): void {
   if (isTextControl(field)) field.select();
@@ -31,14 +35,21 @@ function isBox(element: Element): element is HTMLInputElement {
 
 /** The field and the boxes after it, if it is one of a row that shares a value, as for a one-time code. */
 function rowOf(field: Element, text: string): HTMLInputElement[] {
-  if (!isBox(field) || text.length <= Math.max(field.maxLength, 1)) return [];
+  if (!isBox(field)) return [];
   const inputs = (around: Element): Element[] => [...around.querySelectorAll('input')].filter(isShown);
   const group = closest(field, (each) => inputs(each).length > 1);
   const all = group ? inputs(group) : [];
   const after = all.slice(all.indexOf(field));
   const end = after.findIndex((each) => !isBox(each) || each.type !== field.type || isSecret(each) !== isSecret(field));
   const row = after.slice(0, end < 0 ? undefined : end).filter(isBox);
-  return row.length > 1 ? row : [];
+  if (row.length >= minCodeLength && row.length === text.length) return row;
+  // Only a value that fills the boxes exactly may flow on, or an overlong one would spill into an unrelated field.
+  let room = 0;
+  const last = row.findIndex(({ maxLength }) => {
+    room += maxLength > 0 ? maxLength : Number.POSITIVE_INFINITY;
+    return room === ungrouped(text).length;
+  });
+  return last > 0 ? row.slice(0, last + 1) : [];
 }
 
 /** Text may only enter the field, even if a listener for the key has moved the focus. */
@@ -56,10 +67,21 @@ function insertHere(field: Element, data: string): void {
     document.execCommand('insertText', false, data);
 }
 
-/** Presses the text's first key and puts the whole text in its place. False if the page took the key for itself. */
-async function* insert(run: Run, subject: Subject, field: Element, text: string): Routine<boolean> {
+/** Presses the text's first key and puts the whole text in its place, unless the page takes the key for itself. */
+async function* insert(
+  run: Run,
+  subject: Subject,
+  field: Element,
+  text: string,
+): Routine<{ accepted: boolean; redrawn: boolean }> {
   const [first = ' '] = text.replace(/^[\n\t]/, ' ');
   let accepted = false;
+  let redrawn = false;
+  const observer = new MutationObserver(() => {
+    redrawn = true;
+  });
+  observer.observe(field.getRootNode(), { childList: true, subtree: true });
+  run.signal.addEventListener('abort', () => observer.disconnect());
   yield* strike(run, subject, {
     key: first,
     text: run.alone ? text : undefined,
@@ -72,7 +94,7 @@ async function* insert(run: Run, subject: Subject, field: Element, text: string)
       accepted ||= event.data === first && hasFocus(field);
     },
   });
-  return accepted;
+  return { accepted, redrawn };
 }
 
 async function* typeKeys(run: Run, subject: Subject, field: Element, text: string): Routine {
@@ -88,7 +110,7 @@ async function* typeKeys(run: Run, subject: Subject, field: Element, text: strin
 }
 
 async function* typeInRow(run: Run, subject: Subject, row: HTMLInputElement[], text: string): Routine<Element[]> {
-  const keys = [...text.replace(/[\s-]/g, '')];
+  const keys = [...(row.length === text.length ? text : ungrouped(text))];
   const used = new Map<Element, number>();
   let [box] = row;
   for (const [index, key] of keys.entries()) {
@@ -150,9 +172,11 @@ export async function* typeText(
     return [field];
   }
   yield* selectContent(run, subject, field);
-  if (!(yield* insert(run, subject, field, text))) {
-    yield* typeKeys(run, subject, field, text.slice(first.length));
-  } else if (isWorthRetyping(run, field, text)) {
+  const { accepted, redrawn } = yield* insert(run, subject, field, text);
+  // A field that is empty while the page has drawn something has turned the text into a tag or a message.
+  const consumed = redrawn && !rawValue(field);
+  if (!accepted) yield* typeKeys(run, subject, field, text.slice(first.length));
+  else if (!consumed && isWorthRetyping(run, field, text)) {
     await run.aftermath.settle();
     if (isWorthRetyping(run, field, text)) return yield* typeText(run, subject, field, text, true);
   }

@@ -1,9 +1,10 @@
 // Lists and sliders that a page has built itself, operated as a person would.
 import { Failure } from '../../../protocol/errors.ts';
+import { stakeOf } from '../../../protocol/stakes.ts';
 import { nameOf, rawValue, roleOf } from '../aria.ts';
 import { childrenOf, closest, nextFrame } from '../dom.ts';
 import { surfacesOf, whenReady } from './aim.ts';
-import { describe, fieldOf, mayStandIn, refusal } from './describe.ts';
+import { describe, fieldOf, refusal } from './describe.ts';
 import { isShown, paneOf } from './geometry.ts';
 import { strike } from './keyboard.ts';
 import { fold, noSuchOption } from './native.ts';
@@ -82,6 +83,7 @@ async function* open(run: Run, subject: Subject, value: string): Routine<() => E
   if (!filters && !element.matches('[role=combobox], [aria-haspopup], [aria-expanded]'))
     throw refusal(element, 'The element is not a select, a combobox or a list of options.');
 
+  requireHarmless(element);
   const expanded = element.matches('[aria-expanded=true]');
   const before = new Set(expanded ? [] : optionsIn(document.documentElement));
   const options = (): Element[] =>
@@ -97,10 +99,13 @@ async function* open(run: Run, subject: Subject, value: string): Routine<() => E
   return options;
 }
 
+/** Choosing is not judged as paying or deleting, so it may not click what does either. */
+function requireHarmless(element: Element): void {
+  if (stakeOf(describe(element).label.text)) throw refusal(element, 'Use browser_click for this element:');
+}
+
 function clickOption(run: Run, { judged }: Subject, option: Element): Routine<unknown> {
-  // Policy judged the list, not this option.
-  if (!option.matches('input') && !mayStandIn(option, judged))
-    throw refusal(option, 'Use browser_click for this option.');
+  requireHarmless(option);
   // Control adds to a selection in lists where a plain click would replace it.
   const modifiers = closest(option, (each) => each.matches('[aria-multiselectable=true]')) ? controlKey : 0;
   const subject = { element: option, judged: { ...describe(option), ref: judged.ref } };
