@@ -173,6 +173,23 @@ test('--terminal without --write changes nothing, and hides a data home that was
   expect(app.read('a')).toBe('old');
 });
 
+test('swapping a protected folder for a symlink brings nothing in from outside', async () => {
+  const stage = world();
+  await project(stage);
+  const elsewhere = join(stage.folder, 'elsewhere');
+  mkdirSync(elsewhere);
+  for (const name of ['.env', 'notes.txt']) writeFileSync(join(elsewhere, name), 'planted-outside');
+  const agent = await stage.agent();
+  const swap = 'mv -T real d; mv -T d real; mv -T link d; mv -T d link';
+  const command = `mkdir real; touch real/.env; ln -s ${elsewhere} link; echo go$?; while :; do ${swap}; done`;
+  await agent.ok('terminal_open', { command, waitFor: 'go0' });
+  const replies = [];
+  while (replies.filter((reply) => reply.includes('looked')).length < 5) {
+    replies.push(await agent.call('terminal_exec', { command: 'cat */notes.txt; echo looked' }));
+  }
+  expect(replies.join()).not.toContain('planted-outside');
+});
+
 test('where no sandbox works, each command is critical and the reason is given', async () => {
   const stage = world();
   const bin = join(stage.folder, 'bin');
