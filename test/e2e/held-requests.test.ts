@@ -209,9 +209,15 @@ test('the popup shows a held request, which outlasts the worker and is not sent 
   await expect.poll(async () => (await own.json('status')).approvals).toHaveLength(1);
   const popup = await owner.openPopup();
   expect(await popup.sees('note: Tea for two')).toContain(`POST ${site.origin}/sent`);
-  const { id } = await owner.worker();
+  const { id, cdp, evaluate } = await owner.worker();
+  await evaluate('self.isFirstRun = true');
+  await cdp.close();
   await (await owner.browser()).send('Target.closeTarget', { targetId: id });
-  await expect.poll(async () => (await owner.targets()).map((target) => target.id)).not.toContain(id);
+  // A worker that starts again can have the same id.
+  const isFirstRun = async () =>
+    (await owner.targets()).some((target) => target.id === id) &&
+    (await owner.worker()).evaluate('Boolean(self.isFirstRun)');
+  await expect.poll(isFirstRun).toBe(false);
   await (await consoleOf(own)).answer('deny');
   expect(await click).toMatch(/^error\[approval_denied\]/);
   expect(sent(site)).toEqual([]);
