@@ -2,7 +2,18 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
+    projects: [
+      { extends: true, test: { name: 'local', include: ['test/**/*.test.ts'] } },
+      // The page tools again, with a second Chromium as a remote provider.
+      {
+        extends: true,
+        test: {
+          name: 'remote',
+          include: ['test/e2e/{fields,frames,uploads}.test.ts'],
+          env: { TEST_BROWSER: 'remote' },
+        },
+      },
+    ],
     // Deadlines only end a hung test. Speed is measured in bench/.
     testTimeout: 120_000,
     hookTimeout: 120_000,
