@@ -1,31 +1,41 @@
-import { closeSync, createReadStream, existsSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import {
+  closeSync,
+  createReadStream,
+  existsSync,
+  fstatSync,
+  openSync,
+  type ReadStream,
+  readSync,
+  statSync,
+} from 'node:fs';
+import { open } from 'node:fs/promises';
 import type { Home } from '../home.ts';
 import { auditFile, segmentFiles } from './files.ts';
 import { type AuditRecord, parseRecord } from './record.ts';
 
 /** An unfinished line at the end of the file being written is left out: it is being written, or a crash tore it. */
-async function* linesOf(path: string, fd?: number): AsyncGenerator<string[]> {
+async function* linesOf(stream: ReadStream, isActive = false): AsyncGenerator<string[]> {
   let rest = '';
-  for await (const text of createReadStream(path, { fd, autoClose: fd === undefined, encoding: 'utf8' })) {
+  for await (const text of stream.setEncoding('utf8')) {
     const lines = `${rest}${text}`.split('\n');
     rest = lines.pop() ?? '';
     yield lines;
   }
-  if (rest && (fd === undefined || parseRecord(rest))) yield [rest];
+  if (rest && (!isActive || parseRecord(rest))) yield [rest];
 }
 
 /** The lines of the log in batches, oldest first, beginning with the segment that holds record `from`. */
 export async function* auditBatches(home: Home, from = 0): AsyncGenerator<string[]> {
   // Opened first, so that a rotation meanwhile neither hides nor repeats a segment.
-  const active = existsSync(auditFile(home)) ? openSync(auditFile(home), 'r') : undefined;
+  const active = existsSync(auditFile(home)) ? await open(auditFile(home)) : undefined;
   try {
     for (const segment of segmentFiles(home, from)) {
-      if (active !== undefined && statSync(segment).ino === fstatSync(active).ino) break;
-      yield* linesOf(segment);
+      if (active && statSync(segment).ino === fstatSync(active.fd).ino) break;
+      yield* linesOf(createReadStream(segment));
     }
-    if (active !== undefined) yield* linesOf(auditFile(home), active);
+    if (active) yield* linesOf(active.createReadStream(), true);
   } finally {
-    if (active !== undefined) closeSync(active);
+    await active?.close();
   }
 }
 

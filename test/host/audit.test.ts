@@ -1,12 +1,13 @@
-import { appendFileSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import identity from '../../manifests/extension.json';
 import { auditFile, headFile, segmentFiles } from '../../native-host/audit/files.ts';
 import { AuditLog } from '../../native-host/audit/log.ts';
 import { auditLines, lastRecords } from '../../native-host/audit/read.ts';
 import { verifyAudit } from '../../native-host/audit/verify.ts';
 import { homeAt, prepareHome } from '../../native-host/home.ts';
 import { hostLogFile, hostLogStream } from '../../native-host/host-log.ts';
-import { eventually, ownerOf } from '../support/owner.ts';
 import { world } from '../support/world.ts';
 
 /** As one run of a host would, with segments of a few records. */
@@ -64,15 +65,12 @@ test('a line torn by a crash is dropped, and the log says so', async () => {
 test('the browser notices a log that was rolled back together with the copy of its head', async () => {
   const { w, home } = logged(3);
   const site = await w.site({}, 'read');
-  const owner = await ownerOf(w);
   const visit = () => w.cli('call', 'browser_navigate', JSON.stringify({ url: site.origin }), '--headless');
   const saved = [auditFile(home), headFile(home)].map((path) => [path, readFileSync(path)]);
   await visit();
-  const worker = await owner.worker();
-  await eventually(async () =>
-    expect((await worker.evaluate("chrome.storage.local.get('auditHead')")).auditHead.seq).toBeGreaterThan(3),
-  );
-  await worker.cdp.close();
+  const storage = join(home.profile, 'Default/Local Extension Settings', identity.id);
+  const stored = () => readdirSync(storage).map((name) => readFileSync(join(storage, name), 'latin1'));
+  await expect.poll(() => stored().join()).toContain(lastRecords(home, 1)[0].hash);
   await w.cli('stop');
 
   for (const [path, bytes] of saved) writeFileSync(path, bytes);
