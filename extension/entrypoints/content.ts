@@ -16,5 +16,10 @@ export default defineContentScript({
       void serve(request).then(reply);
       return true;
     });
+    chrome.runtime.onConnect.addListener((port) =>
+      port.onMessage.addListener(async ({ id, request }: { id: number; request: PageRequest }) => {
+        port.postMessage({ id, reply: await serve(request) });
+      }),
+    );
   },
 });

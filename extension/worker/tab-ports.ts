@@ -5,6 +5,7 @@ import { Failure } from '../../protocol/errors.ts';
 import type { TabPort } from '../driver/ports.ts';
 import { Backstage } from './backstage.ts';
 import type { HostLink } from './host-link.ts';
+import { PageLine } from './page-line.ts';
 
 const closed = (): Failure => new Failure('no_page', 'The tab has closed.');
 
@@ -49,12 +50,21 @@ export class TabPorts {
     const announced: TabPort['announced'] = new Emitter();
     this.#attached.set(tabId, { cdp, life, announced });
     this.#watchPainting(tabId);
+    let line: PageLine | undefined;
+    // The old document's channel can close later than this.
+    cdp.on('Page.frameNavigated', ({ frame }) => {
+      if (frame.id === target) line = undefined;
+    });
     return {
       cdp,
       announced,
       topFrame: 0,
       gone: life.signal,
-      callPage: (frame, request) => browser.tabs.sendMessage(tabId, request, { frameId: Number(frame) }),
+      callPage: (frame, request) => {
+        if (frame !== 0) return browser.tabs.sendMessage(tabId, request, { frameId: Number(frame) });
+        if (!line?.isOpen) line = new PageLine(tabId);
+        return line.call(request);
+      },
       mayRead: (origin) => host.peer.call('mayRead', { tab: target, origin }),
       chooserOpened: () => host.peer.tell('chooserOpened', { tab: target }),
       show: async () => void (await browser.tabs.update(tabId, { active: true })),
