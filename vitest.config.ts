@@ -9,7 +9,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'remote',
-          include: ['test/e2e/{fields,frames,uploads}.test.ts'],
+          include: ['test/e2e/{fields,frames,pointer,uploads}.test.ts'],
           env: { TEST_BROWSER: 'remote' },
         },
       },

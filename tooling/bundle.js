@@ -40,6 +40,8 @@ await build({
   ...common,
   entryPoints: ['extension/remote/*.ts'],
   outdir: 'dist/remote',
+  // Otherwise their variables would be globals of the page.
+  format: 'iife',
   minify: true,
 });
 // The commands are one function in a plain script, because Node 20 keeps bytecode for nothing else.
