@@ -3,11 +3,14 @@ import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { siteIn } from '../policy/command-needs.ts';
-import { foldersAbove } from './pins.ts';
+import { ifReachable } from '../workspace/failures.ts';
+import { readAt, withFile } from '../workspace/folder.ts';
+import { foldersAbove } from '../workspace/resolve.ts';
 import { findProgram, runProgram } from './probe.ts';
 import type { Found } from './scan.ts';
 
 const maxSettingsBytes = 100_000;
+const maxIndexBytes = 20_000_000;
 
 /** Undefined for anything but a small regular file. */
 export function readSettings(path: string): string | undefined {
@@ -37,6 +40,18 @@ export function isPlainGit({ path, role, stats }: Found): boolean {
   if (basename(path) === 'hooks') return stats?.isDirectory() ?? false;
   const text = basename(path) === 'config' && stats?.isFile() ? readSettings(path) : undefined;
   return text?.split('\n').every((line) => inertLines.some((inert) => inert.test(line.trim()))) ?? false;
+}
+
+/**
+ * Tests whether git tracks a file, named from the top of `repository`. A repository with a filter of its own, such as
+ * git-crypt, counts as tracking nothing: that filter would come before the sandbox's, and commit a stand-in.
+ */
+export function trackedIn(repository: string): (name: string) => boolean {
+  const hasFilter = /^\s*\[filter\b/im.test(readSettings(join(repository, '.git/config')) ?? '');
+  const read = (): Buffer => withFile(join(repository, '.git/index'), (file) => readAt(file, 0, maxIndexBytes));
+  const index = hasFilter ? undefined : ifReachable(read);
+  // In the index, a name stands between its length and a NUL.
+  return (name) => index?.includes(Buffer.from([Buffer.byteLength(name), ...Buffer.from(name), 0])) ?? false;
 }
 
 /** The sites of the remotes of the repository around `cwd`. */

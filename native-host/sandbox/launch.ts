@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { packageRoot } from '../install/package.ts';
-import { firstPinDescriptor, type Pins } from './pins.ts';
+import type { Pins } from './pins.ts';
 import type { Bubblewrap } from './probe.ts';
 import type { System } from './system.ts';
 
@@ -29,7 +29,6 @@ export interface Confinement {
   bubblewrap: Bubblewrap;
   system: System;
   pins: Pins;
-  workspace: string;
   gitIdentity: string;
   network: boolean;
   terminal: boolean;
@@ -56,16 +55,28 @@ export const unconfined = ({ bash, args, cwd, env }: Setting): Launch => ({
   env,
 });
 
+/** Git's config, excludes and attributes. They make it pass over hidden files, and see tracked ones as unchanged. */
+function gitFiles({ gitIdentity, pins }: Confinement): string[] {
+  const pattern = (name: string): string => `/${name.replace(/[\\*?[]/g, '\\$&').replace(/\s/g, '[[:space:]]')}`;
+  return [
+    [
+      gitIdentity,
+      `[core]\nexcludesFile = ${own}/excludes\nattributesFile = ${own}/attributes`,
+      '[filter "hidden"]\nclean = git cat-file blob :0:%f\nsmudge = cat\nrequired = true',
+    ],
+    [...pins.hidden.values()].map(pattern),
+    pins.standIns.map((name) => `${pattern(name)} filter=hidden`),
+  ].map((lines) => lines.join('\n'));
+}
+
 export function confined({ bash, args, cwd, env }: Setting, confinement: Confinement): Launch {
-  const { bubblewrap, system, pins, workspace, network, link } = confinement;
-  const gitConfig = `${confinement.gitIdentity}\n[core]\nexcludesFile = ${own}/hidden`;
-  // `git add -A` would stop at a file that it cannot open.
-  const hidden = pins.hidden.map((path) => path.slice(workspace.length).replace(/[\\*?[\s]/g, '\\$&')).join('\n');
-  const reopen = [
-    ...system.copies.map((path, at) => `${firstCopyDescriptor + at}<${path}`),
-    ...pins.descriptors.map((fd, at) => `${firstPinDescriptor + at}</proc/${process.pid}/fd/${fd}`),
-  ];
-  const launcher = `${closeInherited}; exec "\${@:3}" 8<<<"$1" 9<<<"$2" ${reopen.join(' ')}`;
+  const { bubblewrap, system, pins, network, link } = confinement;
+  const launcher = [
+    closeInherited,
+    ...system.copies.map((path, at) => `exec ${firstCopyDescriptor + at}<${path}`),
+    ...pins.openings,
+    `exec "\${@:4}" 7<<<"$1" 8<<<"$2" 9<<<"$3"`,
+  ].join('; ');
   const proxy = `http://127.0.0.1:${proxyPort}`;
   const local = 'localhost,127.0.0.1,::1';
   const sandbox = [
@@ -77,7 +88,7 @@ export function confined({ bash, args, cwd, env }: Setting, confinement: Confine
     ...system.copies.flatMap((path, at) => ['--file', `${firstCopyDescriptor + at}`, path]),
     // A download needs to write where the cache would be.
     ...(network ? [] : system.caches),
-    ...['--file', '8', '/etc/gitconfig', '--file', '9', `${own}/hidden`],
+    ...['--file', '7', '/etc/gitconfig', '--file', '8', `${own}/excludes`, '--file', '9', `${own}/attributes`],
     ...(link
       ? ['--ro-bind', link, `${own}/link`, '--ro-bind', join(packageRoot, 'dist/inside.js'), `${own}/inside.mjs`]
       : []),
@@ -89,7 +100,7 @@ export function confined({ bash, args, cwd, env }: Setting, confinement: Confine
   const shouted = { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: local, NODE_USE_ENV_PROXY: '1' };
   return {
     file: bash,
-    args: ['--norc', '-c', launcher, 'sandbox', gitConfig, hidden, ...sandbox, ...program],
+    args: ['--norc', '-c', launcher, 'sandbox', ...gitFiles(confinement), ...sandbox, ...program],
     cwd: '/',
     env: network ? { ...env, ...proxied, ...shouted } : env,
   };

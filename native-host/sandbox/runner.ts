@@ -1,23 +1,21 @@
 // Prepares the sandbox for each command and terminal, and ends those that the owner no longer allows.
 import { lstatSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { abortFailure, deferred } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { HeldView } from '../../protocol/quarantine.ts';
 import { packageRoot } from '../install/package.ts';
 import { pausedFailure } from '../judge.ts';
-import { siteIn } from '../policy/command-needs.ts';
 import type { CommandEffect } from '../policy/commands.ts';
 import type { Config } from '../policy/config.ts';
 import { isWithin, listWorkspaces, workspaceOf } from '../policy/paths.ts';
 import type { Session } from '../sessions.ts';
 import { realPath } from '../workspace/resolve.ts';
 import { Bridges } from './bridges.ts';
-import { gitIdentity, readSettings } from './git.ts';
+import { gitIdentity } from './git.ts';
 import { Job, type JobServices } from './job.ts';
 import { confined, type Launch, type Setting, unconfined } from './launch.ts';
 import { Link, removeStaleLinks } from './link.ts';
+import { npmRegistry } from './npm.ts';
 import type { View } from './pins.ts';
 import { type Bubblewrap, findProgram, type NoSandbox, probeSandbox } from './probe.ts';
 import { markName } from './processes.ts';
@@ -44,14 +42,6 @@ interface Machine {
 
 const maxJobs = 32;
 const heldShown = { items: 10, length: 8000 };
-
-/** The owner's npm registry, without the tokens that go with it. */
-export function npmRegistry(): string {
-  const saved = /^\s*registry\s*=\s*"?([^\s"]+)/m.exec(readSettings(join(homedir(), '.npmrc')) ?? '')?.[1];
-  const chosen = process.env.npm_config_registry ?? process.env.NPM_CONFIG_REGISTRY ?? saved ?? '';
-  const [site] = siteIn(chosen);
-  return site ? `${site}${new URL(chosen).pathname}` : 'https://registry.npmjs.org/';
-}
 
 export class Runner {
   readonly quarantine: Quarantine;
@@ -153,8 +143,8 @@ export class Runner {
       this.bridges.join(link, workspace, job.ended);
       for (const port of terminal?.ports ?? []) await this.bridges.serve(port, { workspace, link }, job.ended);
     }
-    const env = network ? { npm_config_registry: npmRegistry(), ...setting.env } : setting.env;
-    const confinement = { bubblewrap, system, workspace, network, gitIdentity: machine.gitIdentity };
+    const env = network ? { npm_config_registry: npmRegistry(setting.cwd, workspace), ...setting.env } : setting.env;
+    const confinement = { bubblewrap, system, network, gitIdentity: machine.gitIdentity };
     const pins = await warden.admit(job);
     return confined({ ...setting, env }, { ...confinement, pins, link: link?.folder, terminal: Boolean(terminal) });
   }

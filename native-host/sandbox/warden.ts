@@ -1,8 +1,9 @@
 // Watches one workspace while commands run in it, for what the read-only mounts cannot stop: new files.
 import { chmodSync, statSync } from 'node:fs';
 import { isWithin } from '../policy/paths.ts';
+import { foldersAbove } from '../workspace/resolve.ts';
 import { isPlainGit } from './git.ts';
-import { foldersAbove, Pins, type View } from './pins.ts';
+import { Pins, type View } from './pins.ts';
 import type { Quarantine } from './quarantine.ts';
 import { type Found, Scanner, stampOf } from './scan.ts';
 
@@ -40,7 +41,7 @@ export class Warden {
 
   admit(tenant: Tenant): Promise<Pins> {
     return this.#inTurn(async () => {
-      const pins = new Pins((await this.#sweep()).values(), tenant.view);
+      const pins = new Pins(await this.#sweep(), tenant.view);
       this.#tenants.set(tenant, pins);
       return pins;
     });
@@ -119,7 +120,7 @@ export class Warden {
         const now = found.get(path)?.stats?.ino;
         if (now !== undefined && now !== inode) {
           tenant.evict('A protected file was replaced from outside, so the sandbox no longer covered it.');
-        } else if (now === undefined && this.#known.has(path) && !hidden.includes(path)) inodes.delete(path);
+        } else if (now === undefined && this.#known.has(path) && !hidden.has(path)) inodes.delete(path);
       }
     }
   }

@@ -6,7 +6,7 @@ import { type Allowance, hostPattern } from '../policy/command-rules.ts';
 import { allowance, type CommandEffect } from '../policy/commands.ts';
 import { isWithin, listWorkspaces, type Workspace, workspaceOf } from '../policy/paths.ts';
 import { remoteSites } from '../sandbox/git.ts';
-import { npmRegistry } from '../sandbox/runner.ts';
+import { npmRegistry } from '../sandbox/npm.ts';
 import type { Context } from '../tools/tool.ts';
 import { existing, fileNames } from '../workspace/place.ts';
 
@@ -39,7 +39,7 @@ function folderOf(typed: string | undefined, context: Context): string {
 
 /** What the text shows that the script needs. */
 export function needsOf({ commands }: Script, cwd: string, workspace: Workspace, { runner }: Context): Allowance {
-  const sources = { npm: npmRegistry, remotes: () => remoteSites(cwd, workspace.root) };
+  const sources = { npm: () => npmRegistry(cwd, workspace.root), remotes: () => remoteSites(cwd, workspace.root) };
   const served = runner.bridges.portsOf(workspace.root);
   const isOwn = (port: number | undefined): boolean =>
     port !== undefined && (served.includes(port) || mayServe(commands));

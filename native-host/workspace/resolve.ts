@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Failure } from '../../protocol/errors.ts';
+import { isWithin } from '../policy/paths.ts';
 
 const maxLinks = 40;
 
@@ -15,6 +16,11 @@ export function expandPath(typed: string): string {
   } catch {
     throw new Failure('invalid_input', 'That file: address names no path on this machine.');
   }
+}
+
+/** The folders between `path` and `root`, innermost first. */
+export function* foldersAbove(path: string, root: string): Generator<string> {
+  for (let folder = dirname(path); isWithin(root, folder) && folder !== root; folder = dirname(folder)) yield folder;
 }
 
 function linkTarget(path: string): string | undefined {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { consoleOf } from '../support/console.ts';
 import { project, sleeper } from '../support/project.ts';
+import { inside } from '../support/workspace.js';
 import { outside, sharedWorld, world } from '../support/world.ts';
 
 describe('in a workspace that allows commands', () => {
@@ -161,6 +162,27 @@ describe('in a workspace that allows commands', () => {
       app.at('settings'),
     );
   });
+});
+
+test('git and npm work where secrets and settings are tracked, and commit no stand-in', async () => {
+  const stage = world();
+  const tracked = { '.env.test': 'KEY=planted-1\n', 'my keys/é.pem': 'planted-2', 'empty.key': '', 'a.js': '1\n' };
+  const app = await project(stage, { 'web/.npmrc': 'save-exact=true\n', 'web/package.json': '{}' });
+  for (const [path, text] of Object.entries(tracked)) app.write(`web/${path}`, text);
+  const git = (...args) => app.git('-C', 'web', ...args);
+  for (const args of ['init -q', 'add -A', 'commit -qm first']) git(...args.split(' '));
+  app.write('web/.env', 'planted-3');
+  app.write('web/lib/.npmrc', '//registry.example/:_authToken=planted-4');
+  await stage.cli('config', 'set', 'policyProfile', 'trusted');
+  const agent = await stage.agent();
+  const run = (command) => agent.ok('terminal_exec', { command, cwd: 'web' });
+
+  expect(await run('cat .env* my*/* lib/.npmrc')).not.toContain('planted-');
+  expect(inside(await run('echo 2 > a.js; git status -s; npm config get save-exact'))).toBe(' M a.js\ntrue');
+  expect(await run('git diff && git stash && git stash pop && git add -A && git commit -m next')).toMatch(
+    /^exit code: 0/,
+  );
+  expect([git('show', '--name-only', '--format='), git('diff')]).toEqual(['a.js', '']);
 });
 
 test('--terminal without --write changes nothing, and hides a data home that was moved inside', async () => {
