@@ -22,6 +22,7 @@ entrypoints:
 processes:
   - { programs: [host.js], purpose: The host }
   - { programs: [browser], children: any, purpose: "The dedicated browser, its helpers, and the relay that it starts" }
+  - { programs: [cat, sh], purpose: Copy the relay's bytes between the extension and the host }
   - { programs: [rg], purpose: Searches a workspace }
   - { programs: [sh], purpose: "Kills the browser if the host dies, before a held request can leave" }
   - { programs: [bwrap], children: any, purpose: The sandbox and the commands in it }

@@ -11,6 +11,8 @@ import { lookAt } from './views.ts';
 const recheckMs = 250;
 
 export async function snapshot(tab: Tab, ref: string | undefined, signal: AbortSignal): Promise<Outcome> {
+  if (tab.navigating) await comeToRest(tab, signal);
+  if (!tab.dialog) requirePage(tab);
   const { title, content, hidden, whole } = await lookAt(tab, { kind: 'snapshot', ref }, signal);
   return { shows: 'page', content: ref ? content : [title, ...content], hidden, partial: !whole };
 }

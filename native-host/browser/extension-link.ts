@@ -18,8 +18,8 @@ export type TakeSeat = (update: (state: OwnerState) => void) => Seat;
 
 const greetingSchema = z.object({ secret: z.string().regex(/^[0-9a-f]{64}$/) });
 
-/** Questions that come before an action. Asking again hides a worker that had died just before the call. */
-const repeatable: readonly string[] = ['ping', 'inspect', 'previousUrl', 'openerOf'];
+/** Questions that change nothing. Asking again hides a worker that had died just before the call. */
+const repeatable: readonly string[] = ['ping', 'inspect', 'snapshot', 'previousUrl', 'openerOf'];
 
 /** Gives a relay's connection to the launch whose secret it knows. */
 export function acceptRelay(socket: Socket, links: () => ExtensionLink[]): void {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { lookAtPage, reads, report, target } from './page.ts';
+import { glanceAtPage, lookAtPage, reads, report, target } from './page.ts';
 import { cursor, defineTool } from './tool.ts';
 
 const snapshot = defineTool({
@@ -8,7 +8,7 @@ const snapshot = defineTool({
   input: z.object({ target: target.optional(), cursor }),
   readOnly: true,
   may: ['read'],
-  look: (_, context) => lookAtPage(context),
+  look: (_, context) => glanceAtPage(context),
   effects: (_, page) => reads(page),
   run: async ({ target }, { signal }, { tab }) => report(await tab.drive('snapshot', { ref: target }, signal)),
 });

@@ -26,6 +26,12 @@ export async function lookAtPage(context: Context, refs: string[] = [], focused 
   return { tab, url: url.text, elements };
 }
 
+/** Spares a round trip where the reply is text alone: should the address be out of date, the gate withholds that text. */
+export async function glanceAtPage(context: Context): Promise<SeenPage> {
+  const tab = await context.browser.currentTab(context.session);
+  return webOrigin(tab.url) ? { tab, url: tab.url, elements: [] } : lookAtPage(context);
+}
+
 /** The address by which an element is judged: its frame's origin, or the page's address if it is of that origin. */
 export const addressOf = ({ url }: SeenPage, element: ElementInfo | undefined): string =>
   !element || element.label.source === webOrigin(url) ? url : element.label.source;

@@ -38,16 +38,13 @@ export class AgentClient {
     this.#options = options;
   }
 
-  async listTools(): Promise<ToolListing[]> {
-    return (await this.#answering()).call('listTools', {});
+  listTools(): Promise<ToolListing[]> {
+    return this.#ask((peer) => peer.call('listTools', {}));
   }
 
   async callTool(name: string, args: unknown, signal?: AbortSignal): Promise<Reply> {
     try {
-      const peer = await this.#answering(signal);
-      return await peer.call('callTool', { name, args }, signal).catch((error: unknown) => {
-        throw peer.closed.aborted ? outcomeUnknown(Failure.from(error)) : error;
-      });
+      return await this.#ask((peer) => peer.call('callTool', { name, args }, signal));
     } catch (error) {
       return renderFailure(Failure.from(error));
     }
@@ -71,16 +68,17 @@ export class AgentClient {
     return this.#link;
   }
 
-  /** A host that was killed a moment ago still looks connected. Finding that out first keeps a call's outcome known. */
-  async #answering(signal?: AbortSignal): Promise<Link['peer']> {
+  /**
+   * A host that was killed a moment ago still looks connected. It answers a ping before it starts on the call behind
+   * it, so without that answer the call was never begun, and goes to the next host.
+   */
+  async #ask<T>(call: (peer: Link['peer']) => Promise<T>, triesLeft = 1): Promise<T> {
     const { peer } = await this.connect();
-    try {
-      await peer.call('ping', {}, signal);
-      return peer;
-    } catch (error) {
-      if (!peer.closed.aborted) throw error;
-      return (await this.connect()).peer;
-    }
+    const [ping, answer] = await Promise.allSettled([peer.call('ping', {}), call(peer)]);
+    if (answer.status === 'fulfilled') return answer.value;
+    if (!peer.closed.aborted) throw answer.reason;
+    if (ping.status === 'rejected' && triesLeft > 0) return this.#ask(call, triesLeft - 1);
+    throw outcomeUnknown(Failure.from(answer.reason));
   }
 
   async #open(triesLeft = 2): Promise<Link> {

@@ -25,7 +25,8 @@ async function startHost(home: Home, { headless, stay }: HostOptions): Promise<v
   prepareHome(home);
   const { execa } = await import('execa');
   const flags = [...(headless ? ['--headless'] : []), ...(stay ? ['--stay'] : [])];
-  const host = execa(process.execPath, [installed.host, ...flags], {
+  // V8 would let the young generation grow to 48 MB, which a host that mostly waits has no use for.
+  const host = execa(process.execPath, ['--max-semi-space-size=2', installed.host, ...flags], {
     env: { CHAPERONE_HOME: home.root },
     cwd: '/',
     stdio: ['ignore', 'pipe', 'ignore'],
