@@ -32,17 +32,21 @@ const wrappers = new Map(
   Object.entries({
     builtin: '',
     busybox: '',
+    chrt: '',
     command: '',
     doas: '-u',
     env: '-u -C --unset --chdir',
     exec: '-a',
+    flock: '-w -E --timeout',
     ionice: '-c -n',
     nice: '-n',
     nohup: '',
     npx: '-p --package',
     setsid: '',
     stdbuf: '-i -o -e',
+    strace: '-e -o -s',
     sudo: '-u -g -C -D',
+    taskset: '',
     time: '-f -o',
     timeout: '-s -k --signal --kill-after',
     watch: '-n',
@@ -68,18 +72,32 @@ function wordOf(argument: CommandArgument): string | undefined {
   return isLiteral(argument) ? argument.value.split('\0')[0] : undefined;
 }
 
+const unlessFilledIn = (word: string | undefined): string | undefined => (word === '{}' ? undefined : word);
+
+/** Programs that take a command line as the value of an option. */
+const scriptOptions = new Map([
+  ['env', /^(?:-[iv]*S|--split-string=?)/],
+  ...['flock', 'script', 'su'].map((name): [string, RegExp] => [name, /^(?:-[a-z]*c$|--command=?)/]),
+  ['npx', /^(?:-c$|--call=?)/],
+]);
+
+/** A file whose text is made as the command runs, as in `source <(…)`. */
+const isStream = (path: string | undefined): boolean => path === undefined || /^\/(?:dev|proc)\/|^-$/.test(path);
+
 /** The commands that this one starts from its own arguments. */
 function wrapped(words: Words): Words[] {
   const program = programOf(words) ?? '';
   if (program === 'find') {
     const starts = words.flatMap((word, at) => (/^-(?:exec|ok)(?:dir)?$/.test(word ?? '') ? at : []));
-    return starts.map((start, index) => words.slice(start + 1, starts[index + 1]));
+    return starts.map((start, index) => words.slice(start + 1, starts[index + 1]).map(unlessFilledIn));
   }
   const takesValue = wrappers.get(program);
   if (!takesValue || (program === 'command' && /^-[vV]$/.test(words[1] ?? ''))) return [];
   let at = 1;
   while (/^(?:-|\w+=|[\d.]+[smhd]?$)/.test(words[at] ?? '')) at += takesValue.includes(words[at] ?? '') ? 2 : 1;
-  return at < words.length ? [words.slice(at)] : [];
+  const inner = words.slice(program === 'flock' ? at + 1 : at);
+  if (inner.length === 0) return [];
+  return [program === 'xargs' ? [...inner.map(unlessFilledIn), undefined] : inner];
 }
 
 /** The pieces of bash that this command runs. `input` is what a here-document gives it. */
@@ -89,11 +107,15 @@ function innerScripts(words: Words, input: Words): Words {
   if (program === 'eval') return [args.includes(undefined) ? undefined : args.join(' ')];
   if (program === 'trap') return args.slice(0, args[0] === '--' ? 2 : 1);
   if (program === 'alias') return args.map((word) => word?.replace(/^[^=]*=/, ''));
+  const fed = input.length > 0 ? input : [undefined];
+  if (program === 'source' || program === '.') return args.length > 0 && isStream(args[0]) ? fed : [];
+  if (program === 'watch') return wrapped(words).flatMap((inner) => innerScripts(['eval', ...inner], input));
+  const option = scriptOptions.get(program);
+  if (option) return args.flatMap((word = '', at) => (option.test(word) ? [word.replace(option, '') || args[at + 1]] : []));
   if (!shells.test(program)) return [];
   const operands = args.filter((word, at) => !/^[-+]/.test(word ?? '') && !/^[-+]\w*[oO]$/.test(args[at - 1] ?? ''));
   if (args.some((word) => /^-\w*c/.test(word ?? ''))) return operands.length > 0 ? [operands[0]] : [undefined];
-  if (operands.length > 0 && !args.includes('-s')) return [];
-  return input.length > 0 ? input : [undefined];
+  return args.includes('-s') || isStream(operands[0]) ? fed : [];
 }
 
 export function parseScript(source: string): Script {

@@ -54,6 +54,8 @@ const settings = [
   (inner) => `env A=1 timeout -k 1 5 /bin/bash -o pipefail -ec ${quoted(inner)}`,
   (inner) => `echo a | xargs -n 1 sh -c ${quoted(inner)}`,
   (inner) => `bash <<< ${quoted(inner)}`,
+  (inner) => `flock lock -c ${quoted(inner)}`,
+  (inner) => `source /dev/stdin <<< ${quoted(inner)}`,
   (inner) => `eval ${quoted(inner)}`,
   (inner) => `trap ${quoted(inner)} EXIT`,
 ];
@@ -66,7 +68,7 @@ describe('command rules', () => {
   const pushes = fc.constantFrom(
     ...['git push', '"git" \'push\' origin', 'g\\it pu""sh', "$'\\x67it' push", '/usr/bin/git -C app push'],
     ...['A=1 git push', 'command git push', 'nohup git --no-pager push', '>log git push', 'git \\\n push'],
-    'find . -exec git push \\;',
+    ...['find . -exec git push \\;', 'env -S "git push"', 'flock -w 1 lock git push', 'watch "git push"'],
   );
 
   test('a denied command is denied wherever it stands, under every profile', () => {
@@ -135,11 +137,12 @@ describe('command rules', () => {
   test('what cannot be resolved asks only where a restriction could apply', () => {
     const rules = { 'git push': { decision: 'deny' } };
     const deep = `${'echo $( '.repeat(400)}git push${' )'.repeat(400)}`;
-    for (const text of ['$TOOL push', 'git "$1"', 'echo git push | sh', deep]) {
+    const piped = ['echo git push | sh', 'echo push | xargs git', 'source <(echo git push)', 'sh <(echo git push)'];
+    for (const text of ['$TOOL push', 'git "$1"', ...piped, deep]) {
       expect(decision(text, rules, {}, { policyProfile: 'trusted' })).toBe('ask');
       expect(decision(text)).toBe('allow');
     }
-    expect(decision('ls "$HOME"', rules)).toBe('allow');
+    expect(decision('. venv/bin/activate; ls "$HOME" | xargs wc', rules)).toBe('allow');
     expect(decision('gix\x7ft push\n', rules, { typed: true })).toBe('ask');
     expect(decision('fi\ngit push\n', rules, { typed: true })).toBe('deny');
   });
