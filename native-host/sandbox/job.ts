@@ -13,7 +13,7 @@ import type { Session } from '../sessions.ts';
 import { proxyPort } from './launch.ts';
 import type { Link } from './link.ts';
 import type { View } from './pins.ts';
-import { killMarked, killSandbox } from './processes.ts';
+import { killSandbox, reaperFor } from './processes.ts';
 import type { EgressProxy } from './proxy.ts';
 import type { Tenant, Warden } from './warden.ts';
 
@@ -35,7 +35,7 @@ export class Job implements Tenant {
   /** What it was cleared for, and which of that ran unasked. */
   readonly #cleared = new Map<string, { effect: Effect; unasked: boolean }>();
   #proxy: EgressProxy | undefined;
-  #pid: number | undefined;
+  #kill: (() => void) | undefined;
   #finished: Promise<void> | undefined;
 
   constructor(session: Session, effect: CommandEffect, view: View, warden: Warden, services: JobServices) {
@@ -67,13 +67,14 @@ export class Job implements Tenant {
   }
 
   attach(pid: number | undefined): void {
-    this.#pid = pid;
+    if (pid === undefined) return;
+    this.#kill = this.effect.unsandboxed ? reaperFor(pid, this.mark) : () => killSandbox(pid);
     if (this.stopReason) this.#kill();
   }
 
   stop(reason: Failure): void {
     this.#stopping.abort(reason);
-    this.#kill();
+    this.#kill?.();
   }
 
   /** Stops it, and waits until it has ended. */
@@ -84,8 +85,8 @@ export class Job implements Tenant {
 
   /** To be called when the process has exited, or could not be started. */
   finish(): Promise<void> {
-    if (this.effect.unsandboxed) this.#kill();
-    this.#pid = undefined;
+    if (this.effect.unsandboxed) this.#kill?.();
+    this.#kill = undefined;
     this.#finished ??= this.#warden.dismiss(this).finally(() => this.#life.abort());
     return this.#finished;
   }
@@ -145,12 +146,6 @@ export class Job implements Tenant {
 
   evict(why: string): void {
     this.stop(new Failure('changed', why));
-  }
-
-  #kill(): void {
-    if (this.#pid === undefined) return;
-    if (this.effect.unsandboxed) killMarked(this.#pid, this.mark);
-    else killSandbox(this.#pid);
   }
 
   #judge(url: string, addresses: string[] = []): Verdict {

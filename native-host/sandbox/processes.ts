@@ -1,5 +1,7 @@
 // Ends everything that a command started.
-import { readdirSync, readFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { systemPath } from './system.ts';
 
 /** Marks the processes of a command outside the sandbox, which may leave their process group. */
 export const markName = 'CHAPERONE_COMMAND';
@@ -26,8 +28,23 @@ export function killSandbox(bubblewrap: number): void {
   kill(Number.parseInt(procFile(`${bubblewrap}/task/${bubblewrap}/children`), 10) || bubblewrap);
 }
 
-export function killMarked(leader: number, mark: string): void {
-  kill(-leader);
-  const pids = process.platform === 'linux' ? readdirSync('/proc').filter((name) => /^\d+$/.test(name)) : [];
-  for (const pid of pids) if (procFile(`${pid}/environ`).includes(`${markName}=${mark}\0`)) kill(Number(pid));
+const reap = `read _; kill -9 -"$1"
+for file in $(grep -lzx "$2" /proc/[0-9]*/environ); do pid=\${file#/proc/}; kill -9 "\${pid%/*}"; done`;
+
+/**
+ * Returns a function that ends a command outside the sandbox. A process of its own does that when its input closes,
+ * which also happens if the host is killed.
+ */
+export function reaperFor(leader: number, mark: string): () => void {
+  const reaper = spawn('/bin/sh', ['-c', reap, 'reaper', `${leader}`, `${markName}=${mark}`], {
+    env: { PATH: systemPath },
+    cwd: '/',
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
+  reaper.on('error', () => kill(-leader));
+  return () => {
+    kill(-leader);
+    reaper.stdin.destroy();
+  };
 }

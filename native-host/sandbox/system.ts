@@ -7,6 +7,9 @@ import { realPath } from '../workspace/resolve.ts';
 
 const systemFolders = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 
+/** Where the host finds the system's basic programs. */
+export const systemPath = '/usr/bin:/bin:/run/current-system/sw/bin';
+
 /** The rest of /etc can hold keys, and a command may run as root. */
 const etc = {
   files: 'ld.so.cache passwd group nsswitch.conf hosts localtime os-release protocols services mime.types'.split(' '),

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { constants, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { runProgram } from '../sandbox/probe.ts';
+import { systemPath } from '../sandbox/system.ts';
 
 export interface Pipe {
   read: number;
@@ -26,7 +27,7 @@ export class Pipes {
     if (pipe) return pipe;
     const paths = Array.from({ length: batchSize }, () => join(this.#folder, `pipe-${randomBytes(6).toString('hex')}`));
     try {
-      await runProgram('mkfifo', paths, { env: { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' } });
+      await runProgram('mkfifo', paths, { env: { PATH: systemPath } });
       for (const path of paths) {
         const read = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
         this.#ready.push({ read, write: openSync(path, constants.O_WRONLY) });

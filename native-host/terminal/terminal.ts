@@ -161,6 +161,8 @@ export class Terminal {
           check = undefined;
           if (this.#shows(pattern)) done.resolve();
         }, patternCheckMs);
+        // The command that was just typed has failed, as a server does that cannot start.
+        if (this.#atPrompt && this.#echoes.length > 0) quiet = setTimeout(done.resolve, quietMs.running);
       }
     };
     const off = this.#changed.on(consider);

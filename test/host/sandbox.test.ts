@@ -158,7 +158,7 @@ describe('in a workspace that allows commands', () => {
   });
 
   test('other spellings of the arguments are taken', async () => {
-    expect(await agent.ok('terminal_exec', { cmd: 'pwd', workdir: '~/app/settings/', timeout: '20' })).toContain(
+    expect(await agent.ok('terminal_exec', { cmd: 'pwd', workdir: '~/app/settings/', timeout: '20000' })).toContain(
       app.at('settings'),
     );
   });
@@ -231,11 +231,17 @@ test('commands end with a host that is killed', async () => {
   const stage = world();
   await project(stage);
   const agent = await stage.agent();
-  const [command, terminal] = [sleeper(), sleeper()];
+  const owner = await consoleOf(stage);
+  const [command, terminal, free] = [sleeper(), sleeper(), sleeper()];
   await agent.ok('terminal_open', { command: `nohup ${terminal.command}` });
-  const call = agent.call('terminal_exec', { command: command.command });
-  await expect.poll(() => command.count() + terminal.count()).toBe(2);
-  process.kill((await (await consoleOf(stage)).state()).pid, 'SIGKILL');
-  await expect.poll(() => command.count() + terminal.count()).toBe(0);
-  await call;
+  const calls = Promise.all([
+    agent.call('terminal_exec', { command: command.command }),
+    agent.call('terminal_exec', { command: `setsid ${free.command} & env -i ${free.command}`, unsandboxed: true }),
+    owner.answer('once'),
+  ]);
+  const running = () => command.count() + terminal.count() + free.count();
+  await expect.poll(running).toBe(4);
+  process.kill((await owner.state()).pid, 'SIGKILL');
+  await expect.poll(running).toBe(0);
+  await calls;
 });

@@ -48,6 +48,7 @@ test('a wait is for output, not for the echo of the input, and ends at its deadl
   await type(`echo ${'a'.repeat(60)}!`);
   const reply = await type('!!; echo $_!', { waitFor: '(a+)+b', timeoutSeconds: 0.5 });
   expect(reply).toContain('has not appeared');
+  expect(await type('node missing.js', { waitFor: 'listening', timeoutSeconds: 3600 })).toContain('exit code: 1');
 });
 
 test('interrupt stops the program and close ends all the rest', async () => {
