@@ -27,6 +27,7 @@ processes:
   - { programs: [sh], purpose: "Kills the browser if the host dies, before a held request can leave" }
   - { programs: [bwrap], children: any, purpose: The sandbox and the commands in it }
   - { programs: [bash], children: any, purpose: "Starts the sandbox, or a command that the owner approved outside it" }
+  - { programs: [sh, grep], purpose: "End a command outside the sandbox, also when the host is killed" }
   - { programs: [git, mkfifo], purpose: "Read the owner's name and address for commits, and make pipes for output" }
   - { programs: [crontab, ps, security], purpose: The owner's reports ask these what is installed and running }
 
@@ -217,6 +218,7 @@ known_risks:
     second in most workspaces. It stays for good if the host is killed in that time.
   - Installed packages (node_modules, site-packages) are not searched for secrets or for files that other programs run.
   - A command can change any other code in a writable workspace, which the owner may later run outside the sandbox.
+  - A secret that was committed can be read from git's history by any command.
   - A secret file that first appears while a terminal is open is visible in that terminal.
   - Command rules read the text of a command, not the scripts that it starts. The sandbox is the boundary.
   - A command with network can send anything to the hosts it may reach, and so can a page that a terminal serves.

@@ -89,7 +89,8 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
   };
   const desk = new OwnerDesk(services);
   const gate = new Gate(tools, services, desk);
-  services.files.changing.on(({ path, done }) => runner.permit(path, done));
+  for (const cleared of [services.files.changing, checkpoints.restoring])
+    cleared.on(({ paths, done }) => runner.permit(paths, done));
   sessions.changed.on(() => approvals.prune());
   watch(home.root, () => config.refresh());
 

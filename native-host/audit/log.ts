@@ -7,7 +7,7 @@ import { chainLine, type Entry, emptyHead, type Head, lossOutcome, parseRecord }
 
 const defaultSegmentBytes = 16 << 20;
 
-/** The writing end of the log. Only the host has one. */
+/** The writing end of the log. There is one at a time: the host's, or a command's while no host runs. */
 export class AuditLog {
   readonly appended = new Emitter<Entry & Head>();
   readonly #home: Home;

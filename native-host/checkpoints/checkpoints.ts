@@ -1,11 +1,11 @@
-import { Emitter } from '../../protocol/async.ts';
+import { deferred, Emitter } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/text.ts';
 import { type CheckpointView, type UndoPreview, type UndoRequest, undoObstacle } from '../../protocol/undo.ts';
 import type { Home } from '../home.ts';
 import { redactUrls } from '../output/redact.ts';
 import type { Config } from '../policy/config.ts';
-import { isWithin } from '../policy/paths.ts';
+import { isAutoRunPath, isWithin } from '../policy/paths.ts';
 import { explained, ifReachable } from '../workspace/failures.ts';
 import { atEntry, missingFolders, statsAt } from '../workspace/folder.ts';
 import { walk } from '../workspace/walk.ts';
@@ -19,8 +19,13 @@ export interface Origin {
   label: string;
 }
 
+export interface Run extends Origin {
+  /** If so, new files that other programs run go to quarantine, and undo must not bring them back from there. */
+  sandboxed: boolean;
+}
+
 /** A time in which commands may be changing a workspace. */
-interface Span extends Origin {
+interface Span extends Run {
   /** A call is under way, as opposed to a terminal that merely stands open. */
   inCall: boolean;
 }
@@ -31,6 +36,8 @@ interface Span extends Origin {
  */
 export class Checkpoints {
   readonly changed = new Emitter();
+  /** Tells of an undo before the paths are touched. `done` settles when it is over. */
+  readonly restoring = new Emitter<{ paths: string[]; done: Promise<unknown> }>();
   readonly #store: Store;
   readonly #trees = new Map<string, Tree>();
   readonly #spans = new Set<Span>();
@@ -57,8 +64,8 @@ export class Checkpoints {
   }
 
   /** Records what changes in the workspace while `work` runs, whether or not it succeeds. */
-  async around<T>(root: string, label: string, work: () => Promise<T>): Promise<T> {
-    const end = await this.#open({ root, label, inCall: true });
+  async around<T>(run: Run, work: () => Promise<T>): Promise<T> {
+    const end = await this.#open({ ...run, inCall: true });
     try {
       return await work();
     } finally {
@@ -67,8 +74,8 @@ export class Checkpoints {
   }
 
   /** Records what changes between calls, until the function that it returns is called. */
-  watch(root: string, label: string): Promise<() => Promise<void>> {
-    return this.#open({ root, label, inCall: false });
+  watch(run: Run): Promise<() => Promise<void>> {
+    return this.#open({ ...run, inCall: false });
   }
 
   /** Records what `work` does to `path` and all under it, ignored or not. */
@@ -123,7 +130,11 @@ export class Checkpoints {
         if (!canMoveBack(checkpoint)) {
           throw new Failure('changed', 'What was moved is gone, or its old name is taken. Nothing was undone.');
         }
-        await explained(() => restore(checkpoint, this.#store));
+        const done = deferred<void>();
+        // A folder stands for all in it, which is right only for one that is moved back.
+        const files = changes.filter(({ before }) => before && before.kind !== 'folder').map(({ path }) => path);
+        this.restoring.emit({ paths: move ? [move.from] : files, done: done.promise });
+        await explained(() => restore(checkpoint, this.#store)).finally(done.resolve);
       }
       this.#store.drop(id);
       this.#announce();
@@ -159,8 +170,10 @@ export class Checkpoints {
   async #catchUp(root: string, isAccountedFor: (path: string) => boolean = () => false): Promise<void> {
     const tree = this.#trees.get(root) ?? new Tree(root, this.#store);
     this.#trees.set(root, tree);
-    const changes = (await tree.scan()).filter(({ path }) => !isAccountedFor(path));
     const open = [...this.#spans].filter((span) => span.root === root);
+    const isGuarded = open.some(({ sandboxed }) => sandboxed);
+    const found = await tree.scan((path) => isGuarded && isAutoRunPath(path.slice(root.length)));
+    const changes = found.filter(({ path }) => !isAccountedFor(path));
     const calls = open.filter(({ inCall }) => inCall);
     const label = (calls.length > 0 ? calls : open).map((span) => span.label).join(' & ');
     if (open.length > 0) this.#add({ root, label, changes, unattributed: calls.length === 0 || undefined });

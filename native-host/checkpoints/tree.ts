@@ -61,6 +61,7 @@ interface Scan {
   changes: Change[];
   /** New names for files that are older than the last scan. */
   arrivals: Set<Change>;
+  leavesOut(path: string): boolean;
   began: number;
   yielded: number;
 }
@@ -86,9 +87,9 @@ export class Tree {
     return [...this.#top.values()].flatMap((node) => [...nodesUnder(node)]).flatMap(({ entry }) => hashOf(entry) ?? []);
   }
 
-  /** What changed since the last scan. */
-  async scan(): Promise<Change[]> {
-    const scan: Scan = { changes: [], arrivals: new Set(), began: Date.now(), yielded: performance.now() };
+  /** What changed since the last scan. `leavesOut` is asked about each new name. */
+  async scan(leavesOut: Scan['leavesOut']): Promise<Change[]> {
+    const scan: Scan = { changes: [], arrivals: new Set(), leavesOut, began: Date.now(), yielded: performance.now() };
     await this.#scanFolder(this.#root, this.#top, new Rules(this.#root), scan, true);
     this.#lastScan = scan.began;
     // A file that was moved in from an ignored folder has no other copy, so undo must not take it for a new one.
@@ -108,7 +109,8 @@ export class Tree {
       if (!stats) continue;
       let node: Node | null | undefined = known;
       if (known?.inode !== stats.ino || known.changed !== stats.ctimeMs) {
-        node = known || this.#follows(path, name, stats, rules) ? this.#update(path, stats, known, scan) : null;
+        const isFollowed = known || (this.#follows(path, name, stats, rules) && !scan.leavesOut(path));
+        node = isFollowed ? this.#update(path, stats, known, scan) : null;
         children.set(name, node);
         await breathe(scan);
       }

@@ -19,7 +19,12 @@ async function settle(id: string, restore: boolean): Promise<void> {
   const settled = await withRunningHost(findHome(), (host) =>
     host.call('settleHeld', { id, restore }).then(() => true),
   );
-  if (!settled) await (restore ? quarantine.restore(held) : quarantine.discard(held));
+  if (!settled) {
+    const { actOffline } = await import('./offline.ts');
+    await actOffline(findHome(), 'owner.quarantine', { id, restore }, () =>
+      restore ? quarantine.restore(held) : quarantine.discard(held),
+    );
+  }
   console.log(`${visibleLine(held.path)}: ${restore ? 'put back' : 'discarded'}`);
 }
 

@@ -75,7 +75,15 @@ async function undo(typed: Options): Promise<void> {
       options,
     ),
   );
-  if (!byHost) await undoLatest(stored, options);
+  if (byHost) return;
+  const { actOffline } = await import('./offline.ts');
+  await undoLatest(
+    {
+      preview: (workspace) => stored.preview(workspace),
+      undo: (request) => actOffline(home, 'owner.undo', request, () => stored.undo(request)),
+    },
+    options,
+  );
 }
 
 export function addUndoCommand(program: Command): void {

@@ -111,7 +111,8 @@ function innerScripts(words: Words, input: Words): Words {
   if (program === 'source' || program === '.') return args.length > 0 && isStream(args[0]) ? fed : [];
   if (program === 'watch') return wrapped(words).flatMap((inner) => innerScripts(['eval', ...inner], input));
   const option = scriptOptions.get(program);
-  if (option) return args.flatMap((word = '', at) => (option.test(word) ? [word.replace(option, '') || args[at + 1]] : []));
+  if (option)
+    return args.flatMap((word = '', at) => (option.test(word) ? [word.replace(option, '') || args[at + 1]] : []));
   if (!shells.test(program)) return [];
   const operands = args.filter((word, at) => !/^[-+]/.test(word ?? '') && !/^[-+]\w*[oO]$/.test(args[at - 1] ?? ''));
   if (args.some((word) => /^-\w*c/.test(word ?? ''))) return operands.length > 0 ? [operands[0]] : [undefined];

@@ -79,13 +79,13 @@ export class Runner {
     const held = this.quarantine.find(id);
     if (!restore) return this.quarantine.discard(held);
     const done = deferred<void>();
-    this.permit(held.path, done.promise);
+    this.permit([held.path], done.promise);
     await this.quarantine.restore(held).finally(done.resolve);
   }
 
-  /** What appears at `path` until `done` has passed the gate, and is no command's doing. */
-  permit(path: string, done: Promise<unknown>): void {
-    for (const warden of this.#wardens.values()) warden.permit(path, done);
+  /** What appears at `paths` until `done` has passed the gate, and is no command's doing. */
+  permit(paths: string[], done: Promise<unknown>): void {
+    for (const warden of this.#wardens.values()) warden.permit(paths, done);
   }
 
   async whyNoSandbox(): Promise<string | undefined> {

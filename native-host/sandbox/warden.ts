@@ -26,7 +26,7 @@ export class Warden {
   readonly #quarantine: Quarantine;
   readonly #tenants = new Map<Tenant, Pins>();
   /** Places that are being written with the owner's leave. */
-  readonly #permitted = new Set<{ path: string }>();
+  readonly #permitted = new Set<string[]>();
   /** The stamps of what is there by right. */
   #known = new Map<string, string>();
   #turn: Promise<unknown> = Promise.resolve();
@@ -60,10 +60,10 @@ export class Warden {
     return this.#inTurn(() => this.#patrol());
   }
 
-  /** What appears at `path` until `done` is the owner's wish. */
-  permit(path: string, done: Promise<unknown>): void {
-    if (this.#tenants.size === 0 || !isWithin(this.#root, path)) return;
-    const permit = { path };
+  /** What appears at `paths` until `done` is the owner's wish. */
+  permit(paths: string[], done: Promise<unknown>): void {
+    const permit = paths.filter((path) => isWithin(this.#root, path));
+    if (this.#tenants.size === 0 || permit.length === 0) return;
     this.#permitted.add(permit);
     void Promise.allSettled([done])
       .then(() => this.check())
@@ -128,7 +128,7 @@ export class Warden {
   #isPlanted(item: Found): boolean {
     const { path, role, stats } = item;
     if (!role || this.#known.get(path) === stampOf(stats)) return false;
-    if ([...this.#permitted].some((permit) => isWithin(permit.path, path) || isWithin(path, permit.path))) return false;
+    if ([...this.#permitted].flat().some((permit) => isWithin(permit, path) || isWithin(path, permit))) return false;
     const places = [path, ...foldersAbove(path, this.#root)];
     const suspects = [...this.#tenants].filter(
       ([{ view }, { inodes }]) => view.workspace.write && !places.some((place) => inodes.has(place)),

@@ -36,7 +36,8 @@ function lendPorts(job: Job, ports: number[], { grants, session }: Context): voi
 
 async function keepUndoable({ view, effect, ended }: Job, { checkpoints, log }: Context): Promise<void> {
   if (!view.workspace.write) return;
-  const stop = await checkpoints.watch(view.workspace.root, effect.command.trim() || 'an open terminal');
+  const label = effect.command.trim() || 'an open terminal';
+  const stop = await checkpoints.watch({ root: view.workspace.root, label, sandboxed: !effect.unsandboxed });
   ended.addEventListener('abort', () => {
     stop().catch((err: unknown) => log.error({ err }, "a terminal's last changes were not recorded"));
   });

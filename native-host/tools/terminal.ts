@@ -35,7 +35,7 @@ const otherNames: Record<string, RegExp> = {
   text: /^(?:input|data|command|cmd|keys)$/,
   enter: /^(?:submit|newline)$/,
   waitFor: /^(?:pattern|until|expect)$/,
-  timeoutSeconds: /^timeout$/,
+  timeoutSeconds: /^timeout(?:ms|secs?)?$/,
   ports: /^port$/,
   hosts: /^host$/,
 };
@@ -45,6 +45,9 @@ function terminalTool<Input extends z.ZodObject, Seen = undefined>(tool: ToolDef
   const respelled = ([key, value]: [string, unknown]): [string, unknown] => {
     const word = key.toLowerCase().replace(/[-_]/g, '');
     const name = Object.keys(tool.input.shape).find((own) => otherNames[own]?.test(word)) ?? key;
+    // Other tools count a bare `timeout` in milliseconds.
+    const inMs = word === 'timeoutms' || (word === 'timeout' && Number(value) >= 1000);
+    if (inMs) return [name, Number(value) / 1000];
     return [name, ['ports', 'hosts'].includes(name) && value !== null ? [value].flat() : value];
   };
   return defineTool({
@@ -60,9 +63,14 @@ const waitOf = (args: { waitFor?: string | undefined; timeoutSeconds?: number | 
 });
 
 /** Lets the owner undo what `work` changes. */
-function undoable<T>({ cwd, command }: CommandEffect, context: Context, work: () => Promise<T>): Promise<T> {
+function undoable<T>(
+  { cwd, command, unsandboxed }: CommandEffect,
+  context: Context,
+  work: () => Promise<T>,
+): Promise<T> {
   const workspace = workspaceOf(context.config.current.workspaces, cwd);
-  return workspace?.write ? context.checkpoints.around(workspace.root, command.trim(), work) : work();
+  if (!workspace || !(workspace.write || unsandboxed)) return work();
+  return context.checkpoints.around({ root: workspace.root, label: command.trim(), sandboxed: !unsandboxed }, work);
 }
 
 /** The keys for `text`. Enter follows, unless the text already ends in a key of its own. */

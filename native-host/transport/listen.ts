@@ -1,19 +1,16 @@
 import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
+import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import type { Home } from '../home.ts';
 import { dial, type SocketName } from './address.ts';
 
 export type Sockets = Record<SocketName, Server>;
 
-/**
- * Binds the host's sockets, or returns undefined if another host has them. The process moves into the socket folder,
- * so that the names stay short whatever the data home's path.
- */
-export async function claimSockets(home: Home): Promise<Sockets | undefined> {
-  process.chdir(home.run);
-  const release = await lock('host', {
+/** Runs `work` while no host runs or can start. Undefined if one is running. */
+export async function withoutHost<T>(home: Home, work: () => Promise<T>): Promise<T | undefined> {
+  const release = await lock(join(home.run, 'host'), {
     realpath: false,
     stale: 5000,
     retries: { retries: 400, minTimeout: 10, maxTimeout: 25 },
@@ -21,15 +18,23 @@ export async function claimSockets(home: Home): Promise<Sockets | undefined> {
   try {
     const running = await dial(home.run, 'agent.sock');
     running?.destroy();
-    if (running) return undefined;
-    return {
-      'relay.sock': await listen('relay.sock'),
-      'owner.sock': await listen('owner.sock'),
-      'agent.sock': await listen('agent.sock'),
-    };
+    return running ? undefined : await work();
   } finally {
     await release();
   }
+}
+
+/**
+ * Binds the host's sockets, or returns undefined if another host has them. The process moves into the socket folder,
+ * so that the names stay short whatever the data home's path.
+ */
+export function claimSockets(home: Home): Promise<Sockets | undefined> {
+  process.chdir(home.run);
+  return withoutHost(home, async () => ({
+    'relay.sock': await listen('relay.sock'),
+    'owner.sock': await listen('owner.sock'),
+    'agent.sock': await listen('agent.sock'),
+  }));
 }
 
 async function listen(name: SocketName): Promise<Server> {

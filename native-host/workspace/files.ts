@@ -46,7 +46,7 @@ const isThere = (path: string): boolean => ifReachable(() => statsAt(path)) !== 
  */
 export class Files {
   /** Tells of a change that the gate has cleared, before the path is touched. `done` settles when it is over. */
-  readonly changing = new Emitter<{ path: string; done: Promise<unknown> }>();
+  readonly changing = new Emitter<{ paths: string[]; done: Promise<unknown> }>();
   readonly #config: LiveConfig;
   readonly #checkpoints: Checkpoints;
   readonly #dataHome: string;
@@ -152,7 +152,7 @@ export class Files {
     if (!root) throw new Failure('denied', 'This path is outside every workspace.');
     existing({ path: root, stats: statsAt(root) });
     const done = deferred<void>();
-    this.changing.emit({ path, done: done.promise });
+    this.changing.emit({ paths: [path], done: done.promise });
     return explained(() => work({ root, label: `${label} ${relative(root, path)}` })).finally(done.resolve);
   }
 

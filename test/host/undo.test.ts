@@ -45,7 +45,8 @@ test('undo previews, then takes back the file tools one at a time, with or witho
     expect(app.state()).toEqual(state);
   }
   expect(await w.cli('undo')).toContain('nothing to undo');
-  expect((await w.audit()).filter(({ tool }) => tool === 'owner.undo')).toHaveLength(2);
+  expect((await w.audit()).filter(({ tool }) => tool === 'owner.undo')).toHaveLength(4);
+  await w.cli('audit', 'verify');
 });
 
 test("undo takes back a command, and leaves the owner's own work and git state alone", async () => {
@@ -59,6 +60,21 @@ test("undo takes back a command, and leaves the owner's own work and git state a
   await exec('ls');
   expect((await undo()).exitCode).toBe(0);
   expect(app.state()).toEqual({ ...before, x: { '.': expect.any(String), 'also mine': expect.any(String) } });
+});
+
+test('undo beside a terminal restores what other programs run, but never what was planted', async () => {
+  const { w, app, agent, undo } = await scene({ '.vscode/tasks.json': 'mine' }, { policyProfile: 'trusted' });
+  await agent.ok('fs_delete', { path: '.vscode', recursive: true });
+  await agent.ok('terminal_open');
+  expect((await undo()).exitCode).toBe(0);
+  await agent.ok('terminal_read');
+  expect(app.text('.vscode/tasks.json')).toBe('mine');
+
+  await agent.ok('terminal_write', { text: 'while :; do echo planted > .mcp.json; done', timeoutSeconds: 0 });
+  while ((await w.json('quarantine', 'list')).length === 0) await agent.ok('terminal_read', { timeoutSeconds: 0 });
+  await w.cli('undo');
+  await agent.ok('terminal_close');
+  expect(await w.cli('undo')).toContain('nothing to undo');
 });
 
 test('undo refuses to overwrite a later edit, until it is forced or told to skip', async () => {
