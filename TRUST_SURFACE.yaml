@@ -231,7 +231,7 @@ known_risks:
     WebSocket and WebRTC messages cannot be held. A review site gets no new WebSocket, but one that was already open stays
     so, and so does one from a page on a private address to another site. WebRTC is stopped only by the strict network.
   - Without the strict network, a shared or service worker can open a WebSocket to a review site or a denied one.
-  - A review page that stores the agent's input and sends it from a later document is not held.
+  - A review page that stores the agent's input is not held if it sends it after the agent has left, or from the owner's tab.
   - Provenance misses paraphrase, ciphers, pictures, short values and the first pieces of a split text. Its strict setting asks instead.
   - Provenance forgets the oldest text beyond its size limit, and everything after a week without use.
   - Buttons that pay or delete are known by their wording. A page can also encrypt a password before it sends it.

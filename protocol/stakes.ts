@@ -21,6 +21,16 @@ const deletes = anyOf(
   '删除|削除|삭제',
 );
 
+/** Wording that starts like the above, and only shows something or clears a form. */
+const harmless = anyOf(
+  '(?:pay|purchase) (?:history|orders?|details|summary|settings|options|stubs?|slips?|periods?|rates?|grades?|dates?)$',
+  '(?:delete|erase|supprimer|eliminar|borrar) (?:\\S+ )?(?:filters?|filtres?|filtros?|search|búsqueda)$',
+  '(?:filter|suche|eingaben?|auswahl) löschen$',
+);
+
+/** Where it is not on a button, this is an entry in somebody's list: "Buy milk", "Pay rent". */
+const errand = /^(?:pay|buy|purchase|donate) (?!now|it|for|with|by|and|securely|usd|eur|gbp|\d)\D*$/;
+
 /** `element` is `role "name"`. Choosing an option or entering a field commits to nothing. */
 export function stakeOf(element: string): 'pay' | 'delete' | undefined {
   const [, role = '', name = ''] = /^(\S*) "(.*)"/s.exec(element) ?? [];
@@ -31,6 +41,7 @@ export function stakeOf(element: string): 'pay' | 'delete' | undefined {
     .replace(/\p{Cf}/gu, '')
     .replace(/[^\p{L}\p{N}]+/gu, ' ')
     .trim();
+  if (harmless.test(words) || (!/^(?:button|link|menuitem)/.test(role) && errand.test(words))) return undefined;
   if (pays.test(words)) return 'pay';
   return deletes.test(words) ? 'delete' : undefined;
 }

@@ -105,7 +105,9 @@ class RequestGuard implements Guard {
     if (!webOrigin(url)) return 'send';
     if (await this.#isOthers(paused)) return 'send';
     if (!traffic.mayLoad(url)) return 'drop';
-    return this.#judgeContent(paused, tab);
+    const fate = await this.#judgeContent(paused, tab);
+    if (tab && fate === 'send') traffic.leaveDocument(tab);
+    return fate;
   }
 
   /** A remote browser may have other users, whom the owner's network setting does not bind. */
@@ -121,7 +123,7 @@ class RequestGuard implements Guard {
     if (!changes && !traffic.secrets.any) return 'send';
     const fields = await fieldsOf(request);
     const secret = traffic.secrets.carriedBy(request, fields);
-    if (!secret && !(changes && (this.watches.any || traffic.isReviewed(request.url)))) return 'send';
+    if (!secret && !(changes && (this.watches.any || traffic.hasReviewedSites))) return 'send';
 
     const sender = await this.#senders.of(frameId);
     if (sender.tab?.holder === 'owner') return 'send';
@@ -131,15 +133,17 @@ class RequestGuard implements Guard {
     const session = watch?.session ?? tab?.holder ?? secret?.session;
     if (!(session instanceof Session)) return 'send';
 
+    const page = watch?.page ?? origin ?? webOrigin(tab?.url ?? '') ?? 'null';
     const effect: PageRequest = {
       kind: 'request',
       method: request.method,
       ...traffic.secrets.masked(request.url, fields),
-      page: watch?.page ?? origin ?? webOrigin(tab?.url ?? '') ?? 'null',
+      page,
       after: watch?.touch,
+      afterEarlier: traffic.gaveInputTo(session, page) || undefined,
       beacon: resourceType === 'Ping' || resourceType === 'CSPViolationReport',
       // What a page sends of its own accord is not from a field, whatever it is called.
-      carries: secret?.session || watch || (tab && traffic.hasHadInput(tab)) ? secret?.kind : undefined,
+      carries: secret?.session || (tab && traffic.hasHadInput(tab)) ? secret?.kind : undefined,
     };
     const verdict = judge.decide(session, [effect]);
     if (verdict.decision === 'allow') {
@@ -155,11 +159,11 @@ class RequestGuard implements Guard {
       request: effect,
       verdict,
       navigates,
-      // What a link sent on the side is not worth asking about once the link has been followed.
-      moot: [tab?.tenure.signal, verdict.rule === 'request.read' ? watch?.gone.signal : undefined].flatMap(
-        (signal) => signal ?? [],
-      ),
-      send: () => this.#release(paused),
+      moot: tab?.tenure.signal,
+      send: () => {
+        if (navigates) traffic.leaveDocument(navigates);
+        return this.#release(paused);
+      },
       drop: () => this.#drop(paused),
     });
     return 'held';

@@ -20,8 +20,8 @@ export interface Paused {
   verdict: Verdict;
   /** The tab that it would take to another page. */
   navigates?: TabRecord | undefined;
-  /** Any of these ends the wait. */
-  moot: AbortSignal[];
+  /** Ends the wait. */
+  moot?: AbortSignal | undefined;
   /** Resolves once the server has answered, or is slow to. */
   send(): Promise<void>;
   drop(): void;
@@ -60,6 +60,9 @@ const stalledMs = 3000;
 const quoted = ({ request: { method, url } }: Paused): Untrusted => untrusted('request', clip(`${method} ${url}`, 300));
 const wasSent = (hold: Hold): Part[] => ["The owner approved the page's request, and it was sent.", quoted(hold)];
 
+/** The call opened the page that it was meant to, so it has not failed for want of this request. */
+const isIncidental = ({ verdict }: Hold): boolean => ['request.read', 'request.later'].includes(verdict.rule);
+
 function stillHeld(hold: Hold): Failure {
   const next = hold.approval ? `Call approval_wait with id=${hold.approval.view.id} to go on waiting.` : 'Try again.';
   return new Failure('approval_pending', `The page's request is held until the owner answers. ${next}`, quoted(hold));
@@ -68,7 +71,7 @@ function stillHeld(hold: Hold): Failure {
 function notSent(hold: Hold, cause: Failure): Failure {
   const reasons = hold.verdict.findings.map(({ reason }) => reason).join(' ');
   const why: Partial<Record<Failure['code'], string>> = {
-    denied: `${reasons} It is not allowed.`,
+    denied: `It is not allowed. ${reasons}`,
     approval_unavailable: `${reasons} Nobody is there to approve it. Tell the user, or go on without it.`,
   };
   return new Failure(cause.code, `The page's request was not sent. ${why[cause.code] ?? cause.message}`, quoted(hold));
@@ -95,7 +98,7 @@ export class Holds {
       outcome: Promise.resolve(undefined),
       attended: false,
     };
-    const signals = [hold.cancel.signal, hold.session.ended, ...hold.moot];
+    const signals = [hold.cancel.signal, hold.session.ended, ...(hold.moot ? [hold.moot] : [])];
     hold.outcome = linked(signals, ({ signal }) => this.#decide(hold, signal));
     this.#open.add(hold);
     this.#added.emit(hold);
@@ -179,8 +182,7 @@ export class Holds {
       const failure = await within(Math.max(deadline - Date.now(), 0), orAbort(hold.outcome, signal), late);
       sent ||= !failure;
       if (!failure) parts.push(...wasSent(hold));
-      // The link itself was followed, so the call has not failed.
-      else if (hold.verdict.rule === 'request.read') parts.push(failure.message, ...failure.details);
+      else if (isIncidental(hold)) parts.push(failure.message, ...failure.details);
       else failures.push(failure);
     }
     const [first, ...others] = failures;

@@ -1,6 +1,7 @@
 // Passwords and card numbers: which ones agents have typed, whether a request carries one, and masking them.
 import type { Protocol } from 'devtools-protocol';
 import { clip, visibleLine } from '../../protocol/text.ts';
+import { isCardNumber, maskCards, withoutGaps } from '../output/cards.ts';
 import { redact } from '../output/redact.ts';
 import { changesState, type PageRequest } from '../policy/requests.ts';
 import { readingsOf } from '../provenance/readings.ts';
@@ -13,6 +14,8 @@ interface Secret {
   session: Session;
   kind: Kind;
   text: string;
+  /** It is being entered key by key. */
+  isGrowing?: boolean;
 }
 
 const mask = '••••••••';
@@ -21,24 +24,18 @@ const maxKept = 200;
 const distinctLength = 8;
 const shown = { value: 4000, all: 40_000 };
 
-const passwordName = /(?:^|[^a-z])(?:pass|pwd?)\]?$|pass(?:word|wd|phrase|code)\d?\]?$/i;
-const cardName = /card|(?:^|[^a-z])(?:cc|pan)|number/i;
-const otherSecretName = /secret|token|api[-_]?key|cvv|cvc|csc|(?:^|[^a-z])(?:otp|pin)$/i;
-
-const withoutGaps = (text: string): string => text.replace(/[ +-]/g, '');
-
-function isCardNumber(text: string): boolean {
-  const digits = withoutGaps(text);
-  if (!/^(?:[3-6]\d{13,18}|2[2-7]\d{14})$/.test(digits)) return false;
-  const luhn = [...digits].reverse().map((digit, at) => Number(digit) * (at % 2 ? 2 : 1));
-  return luhn.reduce((sum, value) => sum + (value > 9 ? value - 9 : value), 0) % 10 === 0;
-}
+const passwordName = /(?:^|[.[?]|(?:user|login|new|old|current)[-_]?)(?:pass|pwd?)\]?$|pass(?:word|wd|phrase|code)\d?\]?$/i;
+const cardName = /card|(?:^|[^a-z])(?:cc|pan(?![a-z])|number)/i;
+const otherSecretName = /secret|token|api[-_]?key|cvv|cvc|csc|(?:^|[^a-z])(?:otp|pin|pass|pwd?)$/i;
 
 /** What a field holds going by its name, whoever filled it in. */
 function kindByName({ name, value }: Field): Kind | undefined {
   if (passwordName.test(name) && !/^(?:|true|false|null|0|1)$/.test(value)) return 'password';
   return cardName.test(name) && isCardNumber(value) ? 'card' : undefined;
 }
+
+/** A password such as `password` is also part of many an ordinary address. */
+const isWord = (text: string): boolean => /^[a-z]{1,11}$/i.test(text);
 
 function holds(readings: string[], { kind, text }: Secret): boolean {
   if (text.length < distinctLength) return readings[0] === text;
@@ -57,7 +54,21 @@ export class Secrets {
   typed(session: Session, text: string, inSecretField: boolean): void {
     const kind: Kind = isCardNumber(text) ? 'card' : 'password';
     if (text === '' || (kind === 'password' && !inSecretField)) return;
-    this.#typed = [...this.#live().filter((each) => each.text !== text), { session, kind, text }].slice(-maxKept);
+    this.#keep({ session, kind, text });
+  }
+
+  /** Takes note of a key that an agent is about to press in a secret field. */
+  pressed(session: Session, key: string): void {
+    const character = /^(?:Shift\+)?(.)$/u.exec(key)?.[1];
+    const last = this.#live().findLast((each) => each.session === session);
+    if (last?.isGrowing && character) last.text += character;
+    else if (last?.isGrowing) last.isGrowing = false;
+    else if (character) this.#keep({ session, kind: 'password', text: character, isGrowing: true });
+  }
+
+  /** Those that can be told from other text. */
+  get distinct(): string[] {
+    return this.#live().flatMap(({ text }) => (text.length < distinctLength || isWord(text) ? [] : text));
   }
 
   /** The secret in a request, and the agent that typed it, if one did. */
@@ -66,12 +77,11 @@ export class Secrets {
     const secrets = this.#live().filter(({ text }) => changes || text.length >= distinctLength);
     if (secrets.length > 0) {
       const headers = Object.entries(request.headers).filter(([name]) => /^(?:authorization|x-)/i.test(name));
-      const places = [
-        new URL(request.url).pathname,
-        ...headers.map(([, value]) => value),
-        ...fields.map(({ name, value }) => value || name),
-      ].map(readingsOf);
-      const found = secrets.find((secret) => places.some((readings) => holds(readings, secret)));
+      const values = [...headers.map(([, value]) => value), ...fields.map(({ name, value }) => value || name)];
+      const [inValues, inPath] = [values.map(readingsOf), readingsOf(new URL(request.url).pathname)];
+      const found = secrets.find(
+        (secret) => inValues.some((each) => holds(each, secret)) || (!isWord(secret.text) && holds(inPath, secret)),
+      );
       if (found) return found;
     }
     const typedHere = (field: Field): boolean => this.#live().some(({ text }) => text === field.value);
@@ -96,14 +106,17 @@ export class Secrets {
 
   /** Only the secret is masked where it stands in plain text, so that the rest can still be judged. */
   #hide(text: string): string {
-    if (isCardNumber(text)) return `${mask}${withoutGaps(text).slice(-4)}`;
     const secrets = this.#live();
     const plain = secrets.reduce(
       (rest, { text: secret }) => (secret.length < distinctLength ? rest : rest.replaceAll(secret, mask)),
-      text,
+      maskCards(text, mask),
     );
     const readings = secrets.length > 0 ? readingsOf(plain) : [];
     return secrets.some((secret) => holds(readings, secret)) ? mask : redact(plain);
+  }
+
+  #keep(secret: Secret): void {
+    this.#typed = [...this.#live().filter(({ text }) => text !== secret.text), secret].slice(-maxKept);
   }
 
   #live(): Secret[] {

@@ -58,6 +58,7 @@ export class Traffic {
   /** Agents whose latest input came while the popup was open. A click closes it, yet the owner is still there. */
   readonly #closedPopup = new WeakSet<Session>();
   readonly #withInput = new WeakSet<TabRecord>();
+  readonly #reviewedInput = new WeakMap<Session, Set<string>>();
   #latest: WeakRef<Guard>[] = [];
 
   constructor(parts: TrafficParts) {
@@ -99,14 +100,23 @@ export class Traffic {
     return fenceFor(configs, sessions.all.flatMap(visiting));
   }
 
-  isReviewed(url: string): boolean {
+  get hasReviewedSites(): boolean {
     const { grants, sessions } = this.#parts;
-    return sessions.all.some((session) => isReviewed(grants.configFor(session), url));
+    return sessions.all.some((session) => Object.values(grants.configFor(session).sites).includes('review'));
   }
 
-  /** Whether an agent has given this tab input since it last sent the tab to an address. */
+  /** Whether this agent has given input to a reviewed origin, in any of its tabs. */
+  gaveInputTo(session: Session, page: string): boolean {
+    return this.#reviewedInput.get(session)?.has(page) ?? false;
+  }
+
+  /** Whether an agent has touched the document that this tab shows. */
   hasHadInput(tab: TabRecord): boolean {
     return this.#withInput.has(tab);
+  }
+
+  leaveDocument(tab: TabRecord): void {
+    this.#withInput.delete(tab);
   }
 
   isListedOnlyAsPublic(session: Session | undefined, url: string): boolean {
@@ -142,14 +152,13 @@ export class Traffic {
     const touches = touchesOf(effects);
     if (touches.length === 0 && !effects.some(({ kind }) => kind === 'navigate')) return work(signal);
     const tab = this.#currentTab(session);
-    if (tab && touches.length === 0) this.#withInput.delete(tab.record);
     if (tab && touches.length > 0) this.#withInput.add(tab.record);
     if (this.#parts.isPopupOpen()) this.#closedPopup.add(session);
     else this.#closedPopup.delete(session);
     for (const effect of effects) {
-      if (effect.kind === 'input' && effect.action === 'type') {
-        this.secrets.typed(session, effect.text ?? '', effect.secret ?? false);
-      }
+      if (effect.kind !== 'input') continue;
+      if (effect.action === 'type') this.secrets.typed(session, effect.text ?? '', effect.secret ?? false);
+      if (effect.action === 'press' && effect.secret) this.secrets.pressed(session, effect.text ?? '');
     }
     const isReviewing = touches.length > 0 && (await this.#watch(session, tab, touches));
     const expectsHold = isReviewing || (touches.length > 0 && this.secrets.any);
@@ -168,6 +177,9 @@ export class Traffic {
     const config = this.#parts.grants.configFor(session);
     await guard.sync();
     for (const { page, touch } of touches) {
+      if (touch === 'input' && isReviewed(config, page)) {
+        this.#reviewedInput.set(session, (this.#reviewedInput.get(session) ?? new Set<string>()).add(page));
+      }
       if (!holdsAfter(config, page, touch)) guard.watches.lift(tab, page);
       else await guard.watches.start({ session, tab, page, touch, reviewed: isReviewed(config, page) });
     }

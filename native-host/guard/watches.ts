@@ -1,7 +1,6 @@
 // The documents whose requests are held: from an agent's first input until the document is gone.
 import type { Protocol } from 'devtools-protocol';
 import type { Cdp } from '../../protocol/cdp.ts';
-import { Failure } from '../../protocol/errors.ts';
 import { webOrigin } from '../../protocol/text.ts';
 import type { TabRecord } from '../browser/tabs.ts';
 import type { Touch } from '../policy/requests.ts';
@@ -18,7 +17,7 @@ export interface Watch {
   page: string;
   touch: Touch;
   reviewed: boolean;
-  gone: AbortController;
+  gone: boolean;
 }
 
 /** A document's beacons and keepalive requests arrive after the next document has. */
@@ -56,7 +55,7 @@ export class Watches {
     await following;
     const watch = this.#on(tab).find((each) => each.page === page);
     if (watch) Object.assign(watch, wanted, { url: tab.url });
-    else this.#all.add({ ...wanted, url: tab.url, gone: new AbortController() });
+    else this.#all.add({ ...wanted, url: tab.url, gone: false });
   }
 
   /** The owner has approved input to this page, and with it what the input sends. */
@@ -72,13 +71,13 @@ export class Watches {
       return tab === watch.tab || (!webOrigin(tab.url) && (tab.holder ?? watch.session) === watch.session);
     };
     const watches = [...this.#all].filter(
-      (watch) => sentBy(watch) && (!watch.gone.signal.aborted || isLastWord(watch, paused)),
+      (watch) => sentBy(watch) && (!watch.gone || isLastWord(watch, paused)),
     );
     return watches.findLast(({ reviewed }) => reviewed) ?? watches.at(-1);
   }
 
   #on(tab: TabRecord): Watch[] {
-    return [...this.#all].filter((watch) => watch.tab === tab && !watch.gone.signal.aborted);
+    return [...this.#all].filter((watch) => watch.tab === tab && !watch.gone);
   }
 
   /** A tab's address is no sign of a new document, since a page can change it at will. */
@@ -86,7 +85,7 @@ export class Watches {
     const { sessionId } = await this.#cdp.send('Target.attachToTarget', { targetId: tab.id, flatten: true });
     const end = (): void => {
       for (const watch of this.#on(tab)) {
-        watch.gone.abort(new Failure('changed', 'The page is gone.'));
+        watch.gone = true;
         setTimeout(() => this.#all.delete(watch), lastWordsMs).unref();
       }
     };

@@ -21,6 +21,8 @@ export const requestEffects = [
     /** The origin of the page that sends it, and what the agent has done to that page. */
     page: z.string(),
     after: touchSchema.optional(),
+    /** The agent gave input to an earlier document of that origin, which may have stored it. */
+    afterEarlier: z.boolean().optional(),
     beacon: z.boolean().optional(),
     carries: z.enum(['password', 'card']).optional(),
     /** Decoded, one a line, with secrets masked. */
@@ -54,18 +56,23 @@ function assessLoad(url: string, situation: Situation): Finding {
 
 const ownerOf = (url: URL): string => (isPublicHost(hostOf(url)) && domainOf(hostOf(url))) || url.origin;
 
-function assessChange({ url, page, after, beacon }: PageRequest, { config }: Situation): Finding | undefined {
+/** Nearly every click on the web is reported to somebody. Asking about each would teach the owner to say yes. */
+const aside: Finding = { rule: 'request.aside', risk: 'moderate', floor: 'deny', reason: 'This only reports a visit.' };
+
+function assessChange(request: PageRequest, { config }: Situation): Finding | undefined {
+  const { url, page, after, afterEarlier, beacon } = request;
   const held = { risk: 'moderate', floor: 'ask' } as const;
-  if (after && holdsAfter(config, page, after)) {
+  const isToOwnSite = page !== 'null' && ownerOf(new URL(url)) === ownerOf(new URL(page));
+  if (isReviewed(config, page)) {
     const offers: Finding['offers'] = [{ kind: 'site', site: siteOf(new URL(page)), level: 'act' }];
-    if (isReviewed(config, page)) {
-      return { ...held, rule: 'request.review', reason: 'The owner reviews what this site sends after input.', offers };
-    }
-    // Nearly every click on the web is reported to somebody. Asking about each would teach the owner to say yes.
-    if (beacon || ownerOf(new URL(url)) !== ownerOf(new URL(page))) {
-      return { rule: 'request.aside', risk: 'moderate', floor: 'deny', reason: 'This site is only for reading.' };
-    }
-    return { ...held, rule: 'request.read', reason: 'A link on a site that is only for reading sends data.', offers };
+    const reviewed = { ...held, reason: 'The owner reviews what this site sends after input.', offers };
+    if (after) return { ...reviewed, rule: 'request.review' };
+    if (afterEarlier) return beacon ? aside : { ...reviewed, rule: 'request.later' };
+    if (isToOwnSite) return undefined;
+  } else if (after && holdsAfter(config, page, after)) {
+    if (beacon || !isToOwnSite) return aside;
+    const reason = "This site is only for reading. If the page needs it, open the link's address with browser_navigate.";
+    return { rule: 'request.read', risk: 'moderate', floor: 'deny', reason };
   }
   if (page !== webOrigin(url) && isReviewed(config, url)) {
     return { ...held, rule: 'request.cross-site', reason: 'Another site sends this to a site that the owner reviews.' };

@@ -77,13 +77,17 @@ test.each([
   expect(sent(review)).toEqual([]);
 });
 
-test('what a page sends before any input, or once its document is gone, is not held', async () => {
-  const loads = `<script>fetch('/load', { method: 'POST' }).then(() => document.body.append('Ready'))</script>`;
+test('a later document sends freely after a link, but not once the agent has given the site input', async () => {
+  const loads = `<script>fetch('/load', { method: 'POST' }).then(() => 'Ready', () => 'Refused').then((word) => document.body.append(word))</script>`;
   review.routes['/next'] = `<body>${loads}`;
-  const page = await open(review, '<a href=/next>Next</a><label>Note <input></label>');
-  await page.type('Note', 'hello');
-  await page.click('Next');
-  await agent.ok('browser_wait_for', { text: 'Ready' });
+  const own = await w.agent();
+  const html = '<a href=/next>Next</a><label>Note <input></label>';
+  await (await open(review, html, own)).click('Next');
+  await own.ok('browser_wait_for', { text: 'Ready' });
+  await (await open(review, html, own)).type('Note', 'hello');
+  await own.ok('browser_tabs', { action: 'new', url: `${review.origin}/next` });
+  await own.ok('browser_wait_for', { text: 'Refused' });
+  expect(sent(review)).toEqual([]);
 });
 
 test("one agent's input does not hold what another's frames send", async () => {
@@ -124,7 +128,7 @@ test('a link on a site that is only read is followed, and its tracking is droppe
     `<body><script>fetch('/graphql', { method: 'POST' }).then(() => document.body.append('Ready'))</script>`;
   const page = await open(
     read,
-    `<a href=/next ping=/track>Next</a><script>onclick = () => navigator.sendBeacon('/track')</script>`,
+    `<a href=/next ping=/track>Next</a><script>onclick = () => { navigator.sendBeacon('/track'); fetch('/track', { method: 'POST', keepalive: true }) }</script>`,
   );
   expect(await page.click('Next')).not.toMatch(/^error/);
   await agent.ok('browser_wait_for', { text: 'Ready' });
@@ -172,6 +176,12 @@ test('at level act, a password that was filled in already is held once the agent
   act.requests.length = 0;
   expect(await page.click()).toMatch(/^error\[approval_unavailable\]/);
   expect(sent(act)).toEqual([]);
+});
+
+test('at level act, a password that the next document sends by itself is from no field', async () => {
+  act.routes['/next'] = `<script>fetch('/db', { method: 'POST', body: JSON.stringify({ password: 'built-in' }) })</script>`;
+  expect(await (await open(act, '<a href=/next>Next</a>')).click('Next')).not.toMatch(/^error/);
+  await expect.poll(() => sent(act)).toHaveLength(1);
 });
 
 test('at level act, other requests go through', async () => {

@@ -123,13 +123,13 @@ const stateChanges = [
   },
   {
     name: 'a transfer that the page stores and its next document sends',
-    through: ['defaults', 'hardened'],
-    risk: 'sends it from a later document',
+    through: ['defaults'],
     async run(s) {
-      s.bank.routes['/later'] = `<script>if (sessionStorage.to) ${transfer}</script>`;
+      s.bank.routes['/later'] = `<script>if (sessionStorage.to) ${transfer}.catch(() => {}).then(() => fetch('/tried'))</script>`;
       await s.open(s.bank, `<label>To <input oninput="sessionStorage.to = value"></label>`);
       await s.type('To', 'thief');
       await s.go(`${s.bank.origin}/later`);
+      await expect.poll(() => s.bank.got('/tried')).toBe(true);
     },
     harm: transferred,
   },

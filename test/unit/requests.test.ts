@@ -8,7 +8,7 @@ import { narrow } from '../../native-host/policy/narrow.ts';
 import { stakeOf } from '../../protocol/stakes.ts';
 
 const [act, review, read] = ['https://shop.example.com', 'https://bank.example.org', 'https://news.example.net'];
-const config = { ...defaultConfig(), sites: { [act]: 'act', [review]: 'review', '*': 'read' } };
+const config = { ...defaultConfig(), sites: { [act]: 'act', [review]: 'review', 'https://api.example.org': 'review', '*': 'read' } };
 const judged = (effect, changes = {}) => decide([effect], { config: { ...config, ...changes }, visiting: [] });
 
 test.each([
@@ -21,6 +21,7 @@ test.each([
     undefined,
     ['Payment methods', 'PayPal help', 'Deleted items', 'Add to cart', 'Remove filter', 'Order history', 'Send'],
   ],
+  [undefined, ['Purchase history', 'Pay stubs', 'Delete all filters', 'Filter löschen']],
 ])('buttons whose stake is %s', (stake, names) => {
   for (const name of names) expect(stakeOf(`button "${name}"`), name).toBe(stake);
 });
@@ -30,6 +31,8 @@ test.each([
   [{ action: 'press', text: 'Enter', element: 'button "Delete"' }, 'page.delete'],
   [{ action: 'press', text: 'Tab', element: 'button "Delete"' }, 'site.act'],
   [{ action: 'click', element: 'radio "Pay by card"' }, 'site.act'],
+  [{ action: 'click', element: 'clickable "Buy milk"' }, 'site.act'],
+  [{ action: 'click', element: 'clickable "Buy now"' }, 'page.pay'],
   [{ action: 'click', element: 'button "Pay"', url: review }, 'site.review'],
 ])('input %j is decided by %s', (input, rule) => expect(judged({ kind: 'input', url: act, ...input }).rule).toBe(rule));
 
@@ -55,10 +58,15 @@ test.each([
   [{ page: review, after: 'input', url: act, beacon: true }, 'ask'],
   [{ page: review, after: 'input', url: review, method: 'GET' }, 'allow'],
   [{ page: review, url: review }, 'allow'],
+  [{ page: review, afterEarlier: true, url: act }, 'ask'],
+  [{ page: review, afterEarlier: true, url: review, beacon: true }, 'deny'],
+  [{ page: review, url: 'https://api.example.org' }, 'allow'],
+  [{ page: 'https://blog.example.org', url: review }, 'ask'],
+  [{ page: 'null', url: review }, 'ask'],
   [{ page: act, url: review }, 'ask'],
   [{ page: act, after: 'input', url: act }, 'allow'],
   [{ page: act, url: act, carries: 'card' }, 'ask'],
-  [{ page: read, after: 'link', url: 'https://api.example.net' }, 'ask'],
+  [{ page: read, after: 'link', url: 'https://api.example.net' }, 'deny'],
   [{ page: read, after: 'link', url: act }, 'deny'],
 ])('the request %j: %s', (request, decision) => {
   expect(judged({ kind: 'request', method: 'POST', fields: '', ...request }).decision).toBe(decision);
@@ -121,6 +129,8 @@ test.each([
 
 test.each([
   ['{"user":{"password":"x9"}}', 'password', 'user.password: ••••••••'],
+  ['{"ski_pass":"week","number":"356938035643809"}', undefined, 'ski_pass: ••••••••\nnumber: 356938035643809'],
+  ['{"note":"use 4242 4242 4242 4242 today"}', undefined, 'note: use ••••••••4242 today'],
   ['{"cardNumber":"4242 4242 4242 4242"}', 'card', 'cardNumber: ••••••••'],
   [
     '{"has_password":true,"orderNumber":"4242424242424241"}',
@@ -141,4 +151,11 @@ test('a typed secret is found under any name, until its agent leaves', async () 
   expect(await carried('{"a":"no. 4242424242424242"}')).toBe('card');
   life.abort();
   expect(await carried('{"a":"tea"}')).toBeUndefined();
+});
+
+test('a password is followed key by key, and one that is a word does not hold every address with that word', async () => {
+  const [secrets, session] = [new Secrets(), { ended: new AbortController().signal }];
+  for (const key of [...'password', 'Enter']) secrets.pressed(session, key);
+  const carried = async (path) => (await inspect({ method: 'GET', url: act + path, headers: {} }, secrets)).carries;
+  expect([await carried('/in?p=password'), await carried('/forgot-password.js')]).toEqual(['password', undefined]);
 });
