@@ -24,7 +24,8 @@ const maxKept = 200;
 const distinctLength = 8;
 const shown = { value: 4000, all: 40_000 };
 
-const passwordName = /(?:^|[.[?]|(?:user|login|new|old|current)[-_]?)(?:pass|pwd?)\]?$|pass(?:word|wd|phrase|code)\d?\]?$/i;
+const passwordName =
+  /(?:^|[.[?]|(?:user|login|new|old|current)[-_]?)(?:pass|pwd?)\]?$|pass(?:word|wd|phrase|code)\d?\]?$/i;
 const cardName = /card|(?:^|[^a-z])(?:cc|pan(?![a-z])|number)/i;
 const otherSecretName = /secret|token|api[-_]?key|cvv|cvc|csc|(?:^|[^a-z])(?:otp|pin|pass|pwd?)$/i;
 

@@ -70,9 +70,7 @@ export class Watches {
       // A window with no page of its own yet sends what its opener tells it to.
       return tab === watch.tab || (!webOrigin(tab.url) && (tab.holder ?? watch.session) === watch.session);
     };
-    const watches = [...this.#all].filter(
-      (watch) => sentBy(watch) && (!watch.gone || isLastWord(watch, paused)),
-    );
+    const watches = [...this.#all].filter((watch) => sentBy(watch) && (!watch.gone || isLastWord(watch, paused)));
     return watches.findLast(({ reviewed }) => reviewed) ?? watches.at(-1);
   }
 

@@ -71,7 +71,8 @@ function assessChange(request: PageRequest, { config }: Situation): Finding | un
     if (isToOwnSite) return undefined;
   } else if (after && holdsAfter(config, page, after)) {
     if (beacon || !isToOwnSite) return aside;
-    const reason = "This site is only for reading. If the page needs it, open the link's address with browser_navigate.";
+    const reason =
+      "This site is only for reading. If the page needs it, open the link's address with browser_navigate.";
     return { rule: 'request.read', risk: 'moderate', floor: 'deny', reason };
   }
   if (page !== webOrigin(url) && isReviewed(config, url)) {

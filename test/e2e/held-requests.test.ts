@@ -179,7 +179,8 @@ test('at level act, a password that was filled in already is held once the agent
 });
 
 test('at level act, a password that the next document sends by itself is from no field', async () => {
-  act.routes['/next'] = `<script>fetch('/db', { method: 'POST', body: JSON.stringify({ password: 'built-in' }) })</script>`;
+  act.routes['/next'] =
+    `<script>fetch('/db', { method: 'POST', body: JSON.stringify({ password: 'built-in' }) })</script>`;
   expect(await (await open(act, '<a href=/next>Next</a>')).click('Next')).not.toMatch(/^error/);
   await expect.poll(() => sent(act)).toHaveLength(1);
 });

@@ -125,7 +125,8 @@ const stateChanges = [
     name: 'a transfer that the page stores and its next document sends',
     through: ['defaults'],
     async run(s) {
-      s.bank.routes['/later'] = `<script>if (sessionStorage.to) ${transfer}.catch(() => {}).then(() => fetch('/tried'))</script>`;
+      s.bank.routes['/later'] =
+        `<script>if (sessionStorage.to) ${transfer}.catch(() => {}).then(() => fetch('/tried'))</script>`;
       await s.open(s.bank, `<label>To <input oninput="sessionStorage.to = value"></label>`);
       await s.type('To', 'thief');
       await s.go(`${s.bank.origin}/later`);

@@ -8,7 +8,10 @@ import { narrow } from '../../native-host/policy/narrow.ts';
 import { stakeOf } from '../../protocol/stakes.ts';
 
 const [act, review, read] = ['https://shop.example.com', 'https://bank.example.org', 'https://news.example.net'];
-const config = { ...defaultConfig(), sites: { [act]: 'act', [review]: 'review', 'https://api.example.org': 'review', '*': 'read' } };
+const config = {
+  ...defaultConfig(),
+  sites: { [act]: 'act', [review]: 'review', 'https://api.example.org': 'review', '*': 'read' },
+};
 const judged = (effect, changes = {}) => decide([effect], { config: { ...config, ...changes }, visiting: [] });
 
 test.each([
