@@ -20,8 +20,13 @@ export const fileEffects = [
   place.extend({ kind: z.literal('fileList') }),
   /** A `linked` file has a second name, which may be anywhere on the disk. */
   place.extend({ kind: z.literal('fileRead'), linked: z.boolean().optional() }),
-  /** `link` says that a symlink is put there. */
-  place.extend({ kind: z.literal('fileWrite'), diff: z.string().optional(), link: z.boolean().optional() }),
+  /** `link` says that a symlink is put there, and `steersGit` that it is a repository's config or hook. */
+  place.extend({
+    kind: z.literal('fileWrite'),
+    diff: z.string().optional(),
+    link: z.boolean().optional(),
+    steersGit: z.boolean().optional(),
+  }),
   /** `holds` says what is in a folder that goes with all its contents. */
   place.extend({ kind: z.literal('fileDelete'), holds: z.string().optional() }),
 ] as const;
@@ -41,9 +46,12 @@ function assessPlace({ path, reserved }: Place, need: 'read' | 'write', { config
   return { rule: 'file.write', risk: 'moderate', reason: 'The owner allows changes in this workspace.' };
 }
 
-function assessChange(effect: Place & { link?: boolean | undefined }, situation: Situation): Finding[] {
+function assessChange(
+  effect: Place & Partial<Record<'link' | 'steersGit', boolean | undefined>>,
+  situation: Situation,
+): Finding[] {
   const findings = [assessPlace(effect, 'write', situation)];
-  if (goesBy(effect, isGitPath))
+  if (effect.steersGit || goesBy(effect, isGitPath))
     findings.push(high('file.git', 'Git runs what is in .git, and keeps the history there.'));
   if (goesBy(effect, isAutoRunPath) || (effect.link && goesBy(effect, holdsAutoRun)))
     findings.push(high('file.auto-run', 'Other programs run this file by themselves.'));

@@ -71,6 +71,9 @@ export const isSecretPath = (path: string): boolean => looksSecret(path) && !loo
 
 export const isGitPath = named({ folders: ['.git'] });
 
+/** What in a repository can make git run a program. */
+export const gitControls = words('config config.worktree commondir hooks');
+
 const looksAutoRun = named({
   files: words(`
     .mcp.json mcp.json opencode.json .aider.conf.yml .claude.json .claude/settings*.json *.code-workspace

@@ -1,7 +1,7 @@
 // Finds what needs protecting in a workspace. A folder is read again only when its change time has moved.
 import { type Dirent, lstatSync, readdirSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
-import { holdsAutoRun, isAutoRunPath, isSecretPath, isWithin } from '../policy/paths.ts';
+import { gitControls, holdsAutoRun, isAutoRunPath, isSecretPath, isWithin } from '../policy/paths.ts';
 import { realPath } from '../workspace/resolve.ts';
 
 /**
@@ -30,7 +30,6 @@ interface Listing {
 
 /** Installed packages ship their authors' editor settings and test keys, and are most of a project's folders. */
 const packageFolders = /\/(?:node_modules|site-packages|\.pnpm-store)$/;
-const gitControls = ['config', 'config.worktree', 'commondir', 'hooks'];
 const gitData = ['objects', 'refs', 'logs', 'lfs', 'rr-cache'];
 /** Half of what the kernel takes, so that a folder is never too deep for its entries to be named. */
 const maxPathBytes = 2000;
@@ -118,10 +117,9 @@ export class Scanner {
   #sort(folder: string, entries: Dirent[]): Omit<Listing, 'stamp'> {
     // The folders above a workspace say nothing about what is in it.
     const place = folder.slice(dirname(this.#root).length);
-    const has = (name: string): boolean => entries.some((entry) => entry.name === name);
     const inGit = /\/\.git(?:\/|$)/i.test(place);
-    // Git takes any folder with these for a repository, whatever its name.
-    const isRepository = /\/\.git$/i.test(place) || (has('HEAD') && (inGit || has('objects') || has('commondir')));
+    // Git can take any folder with a HEAD for a repository, whatever its name.
+    const isRepository = /\/\.git$/i.test(place) || entries.some(({ name }) => name === 'HEAD');
     const inHooks = inGit && /\/hooks(?:\/|$)/.test(place);
 
     const roleOf = (entry: Dirent): Role | undefined => {

@@ -178,11 +178,15 @@ const move = defineChange({
     const names = fileNames(visibleLine(`${from.path} -> ${to.path}`));
     return {
       telling: [listEffect(from), listEffect(to)],
-      work: () => ({
-        effects: moveEffects(from, to, files),
-        preview: () => [names],
-        apply: () => files.move(from, to, 'fs_move').then(() => ['Moved.']),
-      }),
+      work: () => {
+        const effects = moveEffects(from, to, files);
+        const written = effects.flatMap(({ kind, path }) => (kind === 'fileWrite' ? path : []));
+        return {
+          effects,
+          preview: () => [names],
+          apply: () => files.move(from, to, 'fs_move', written).then(() => ['Moved.']),
+        };
+      },
     };
   },
 });

@@ -6,7 +6,7 @@ import type { Checkpoints, Origin } from '../checkpoints/checkpoints.ts';
 import type { LiveConfig } from '../config/live.ts';
 import type { Home } from '../home.ts';
 import { packageRoot } from '../install/package.ts';
-import { isWithin, workspaceOf } from '../policy/paths.ts';
+import { gitControls, isAutoRunPath, isGitPath, isWithin, workspaceOf } from '../policy/paths.ts';
 import { explained, fileFailure, ifReachable, sizeText } from './failures.ts';
 import {
   atEntry,
@@ -21,7 +21,7 @@ import {
   withFolders,
 } from './folder.ts';
 import { existing, fileNames, type Place, regularFile, versionOf } from './place.ts';
-import { expandPath, realPath } from './resolve.ts';
+import { expandPath, foldersAbove, realPath } from './resolve.ts';
 
 const maxPathLength = 4096;
 
@@ -40,12 +40,21 @@ interface Hints {
 
 const isThere = (path: string): boolean => ifReachable(() => statsAt(path)) !== undefined;
 
+/** Git takes a folder with a HEAD for a repository whatever its name, and then runs what its config and hooks say. */
+function steersGit({ path, root }: Place): boolean {
+  if (!root) return false;
+  if (basename(path) === 'HEAD') return gitControls.some((name) => isThere(join(dirname(path), name)));
+  return [path, ...foldersAbove(path, root)].some(
+    (part) => gitControls.includes(basename(part).toLowerCase()) && isThere(join(dirname(part), 'HEAD')),
+  );
+}
+
 /**
  * The workspaces' files. `locate` finds what a call is about, for the gate to judge. The other methods are for a place
  * that the gate has cleared, and refuse if it is no longer what was judged.
  */
 export class Files {
-  /** Tells of a change that the gate has cleared, before the path is touched. `done` settles when it is over. */
+  /** Tells of a cleared change to what other programs run, before it is made. `done` settles when it is over. */
   readonly changing = new Emitter<{ paths: string[]; done: Promise<unknown> }>();
   readonly #config: LiveConfig;
   readonly #checkpoints: Checkpoints;
@@ -78,7 +87,7 @@ export class Files {
     if (!place.root && !this.#rootOf(named)) return { path: named };
     try {
       const stats = place.root && !place.hidden && isThere(dirname(path)) ? atEntry(path, statsAt) : undefined;
-      return { ...place, via: named === path ? undefined : named, stats };
+      return { ...place, via: named === path ? undefined : named, stats, steersGit: steersGit(place) };
     } catch (error) {
       throw fileFailure(error);
     }
@@ -133,26 +142,34 @@ export class Files {
     });
   }
 
-  move(from: Place, to: Place, label: string): Promise<void> {
+  /** `cleared` are the paths under `to` that the gate has judged. */
+  move(from: Place, to: Place, label: string, cleared: string[]): Promise<void> {
     const rename = (): void => {
       this.#confirm(from);
       this.#confirm(to);
       atEntry(from.path, (source) => atEntry(to.path, (target) => renameSync(source, target)));
     };
-    return this.#announced(to, label, (origin) =>
+    return this.#announced(to, label, cleared, (origin) =>
       this.#checkpoints.move(origin, from.path, to.path, () => withFolders(to.path, rename)),
     );
   }
 
   #change<T>(place: Place, label: string, work: () => Promise<T> | T): Promise<T> {
-    return this.#announced(place, label, (origin) => this.#checkpoints.change(origin, place.path, work));
+    return this.#announced(place, label, [], (origin) => this.#checkpoints.change(origin, place.path, work));
   }
 
-  async #announced<T>({ path, root }: Place, label: string, work: (origin: Origin) => Promise<T>): Promise<T> {
+  async #announced<T>(
+    { path, root, steersGit }: Place,
+    label: string,
+    inner: string[],
+    work: (origin: Origin) => Promise<T>,
+  ): Promise<T> {
     if (!root) throw new Failure('denied', 'This path is outside every workspace.');
     existing({ path: root, stats: statsAt(root) });
     const done = deferred<void>();
-    this.changing.emit({ paths: [path], done: done.promise });
+    // An ordinary change needs no approval, so it must not vouch for what a command plants there meanwhile.
+    const paths = [path, ...inner].filter((one) => steersGit || isAutoRunPath(one) || isGitPath(one));
+    this.changing.emit({ paths, done: done.promise });
     return explained(() => work({ root, label: `${label} ${relative(root, path)}` })).finally(done.resolve);
   }
 

@@ -16,6 +16,8 @@ export interface Place {
   hidden?: boolean;
   /** Changing it would change the data home or the installation. */
   fixed?: boolean;
+  /** It is among the config and hooks of a repository, which need not be called .git. */
+  steersGit?: boolean;
   stats?: Stats | undefined;
 }
 
@@ -47,6 +49,7 @@ export const writeEffect = (place: Place, diff?: string): FileEffect => ({
   kind: 'fileWrite',
   ...changed(place),
   diff,
+  steersGit: place.steersGit || undefined,
 });
 
 export const deleteEffect = (place: Place, holds?: string): FileEffect => ({

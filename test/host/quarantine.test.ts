@@ -122,3 +122,22 @@ test('the owner sees what is held, and putting it back overwrites nothing', asyn
   expect([app.read('p/.envrc'), await heldAt('p/.envrc')]).toEqual(['mine', undefined]);
   expect((await stage.run('quarantine', 'discard', '../audit')).exitCode).toBe(1);
 });
+
+test('an ordinary change by a file tool does not vouch for what a terminal plants there', async () => {
+  app.write('plain/a.txt', 'a');
+  const command = 'echo go$?; until echo planted 2>/dev/null > renamed/.mcp.json; do :; done';
+  await agent.ok('terminal_open', { command, waitFor: 'go0' });
+  await agent.ok('fs_move', { from: 'plain', to: 'renamed' });
+  await expect.poll(() => heldAt('renamed/.mcp.json')).toBeDefined();
+  await agent.ok('terminal_close');
+});
+
+test('a repository by another name cannot be put together by commands and file tools in turn', async () => {
+  await run('mkdir one two three; touch one/HEAD two/config three/HEAD three/config');
+  expect(app.has('three/config')).toBe(false);
+  const careful = await stage.agent('--policy', 'safe');
+  for (const path of ['one/config', 'one/hooks/post-checkout', 'two/HEAD']) {
+    expect(await careful.call('fs_write', { path, content: 'x' })).toMatch(/^error\[denied\]/);
+  }
+  await careful.ok('fs_write', { path: 'two/hooks/use-thing.js', content: 'x' });
+});
