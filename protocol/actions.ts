@@ -57,7 +57,7 @@ export type ActionOf<Kind extends Action['kind']> = Extract<Action, { kind: Kind
 export const remarksSchema = z.object({
   /** Fields whose value, read back, is not what was typed. */
   differs: z.array(untrustedSchema).optional(),
-  caveat: z.enum(['pressOnly', 'singleClick', 'requestPending', 'tabClosed', 'download']).optional(),
+  caveat: z.enum(['pressOnly', 'singleClick', 'requestPending', 'tabClosed', 'download', 'busy']).optional(),
   /** Where the scrolled pane stands, in pixels. */
   scrolled: z.object({ at: z.int(), of: z.int(), moved: z.boolean() }).optional(),
 });

@@ -11,6 +11,9 @@ import { view } from './views.ts';
 /** How long a page may go on parsing, and then loading, before the agent gets what there is. */
 const parseMs = 10_000;
 const loadMs = 2000;
+/** How long a new page may take to answer. The navigation itself has succeeded by then. */
+const answerMs = 8000;
+const busy: Outcome = { shows: 'page', content: [], caveat: 'busy' };
 
 export async function comeToRest(tab: Tab, signal: AbortSignal): Promise<void> {
   const until = (test: () => boolean): Promise<void> => tab.changed.until(() => Boolean(tab.dialog) || test(), signal);
@@ -65,7 +68,9 @@ export async function outcomeOf(
       if (tab.url.startsWith('chrome-error:')) throw await loadFailure(tab);
       requirePage(tab);
       const seen = tab.documents;
-      const shown = await view(tab, seen === known ? 'changes' : 'start', signal).catch(async (error: unknown) => {
+      const looking =
+        seen === known ? view(tab, 'changes', signal) : within(answerMs, view(tab, 'start', signal), () => busy);
+      const shown = await looking.catch(async (error: unknown) => {
         if (!(error instanceof DocumentGone)) throw error;
         // The news of the next document can come after that of this one's end.
         if (tab.documents === seen) await tab.expectNavigation(signal);

@@ -1,5 +1,6 @@
 import { Failure } from '../../protocol/errors.ts';
 import type { Params, Result } from '../../protocol/rpc.ts';
+import { Aftermath } from './actions/aftermath.ts';
 import { InputGuard } from './actions/guard.ts';
 import { actionMethods } from './actions/index.ts';
 import { watchPasswords } from './aria.ts';
@@ -21,17 +22,19 @@ type Methods = {
 
 function createMethods(refs: Refs, guard: InputGuard, trap: ChooserTrap): Methods {
   const views = new Views(refs);
+  const aftermath = new Aftermath();
   return {
     view: async ({ request, onWhite }) => {
       // Lets what the action queued run first.
       if (request.kind === 'changes') await new Promise((resolve) => setTimeout(resolve));
+      if (request.kind === 'start') await aftermath.firstContent();
       return views.view(request, onWhite);
     },
     nextChange: ({ ms }) => nextChange(ms),
     greetFrame: ({ ref, token }) => greetFrame(refs.resolve(ref), token),
     frameAddress: ({ ref }) => frameAddress(refs.resolve(ref)),
     focusedFrame: () => focusedFrame(refs),
-    ...actionMethods(refs, guard),
+    ...actionMethods(refs, guard, aftermath),
     ...transferMethods(refs, trap),
   };
 }

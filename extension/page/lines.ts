@@ -21,6 +21,7 @@ export class Lines {
   #open: Line | undefined;
   #space = false;
   #indent = '';
+  /** What goes ahead of the next line in place of the indentation. */
   #marker = '';
   #flat = 0;
 
@@ -43,7 +44,7 @@ export class Lines {
       this.#open.text += space + text;
       this.#open.plain += space + plain;
     } else {
-      const lead = this.#marker ? this.#indent.slice(0, -2) + this.#marker : this.#indent;
+      const lead = this.#marker || this.#indent;
       this.#open = { lead, text, plain, node };
       this.all.push(this.#open);
       this.#marker = '';
@@ -99,7 +100,7 @@ export class Lines {
   /** Takes back the last line. */
   drop(): void {
     const { lead = '' } = this.all.pop() ?? {};
-    this.#marker ||= lead.trimStart();
+    if (lead.trim()) this.#marker ||= lead;
     this.#open = undefined;
   }
 
@@ -111,11 +112,11 @@ export class Lines {
   }
 
   /** Indents what `write` writes, with `marker` ahead of its first line. */
-  indented(marker: string, write: () => void): void {
+  indented(marker: string, write: () => void, step = '  '): void {
     const outer = this.#indent;
     this.end();
-    this.#indent += '  ';
-    this.#marker = marker;
+    this.#indent += step;
+    this.#marker = marker && outer + marker;
     write();
     this.end();
     this.#indent = outer;

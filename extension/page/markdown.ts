@@ -101,7 +101,7 @@ class Writer {
       if (!box.unseen) this.out.put(element, '').frame = frameSlot(box, this.#refs);
       this.out.end();
     } else if (role === 'textbox' && (children.length === 0 || isSecret(element))) {
-      if (!box.unseen) this.out.run({ node: element, text: shownValue(element), pre: true });
+      if (!box.unseen && !box.hidesValue) this.out.run({ node: element, text: shownValue(element), pre: true });
     } else if (role === 'heading') {
       const level = Number(element.ariaLevel ?? element.localName.slice(1)) || 2;
       this.#wrap(box, `${'#'.repeat(Math.min(Math.max(level, 1), 6))} `, '');

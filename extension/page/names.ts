@@ -3,7 +3,7 @@
 import { clip } from '../../protocol/text.ts';
 import { matches, squeeze } from './dom.ts';
 import { controlRoles, fieldRoles } from './roles.ts';
-import { type Box, type Piece, textOf } from './scene.ts';
+import { type Box, type Piece, type Run, textOf } from './scene.ts';
 import type { Sight } from './sight.ts';
 import { see } from './walk.ts';
 
@@ -25,27 +25,44 @@ function nativeName(element: Element): string | null | undefined {
   return element.getAttribute('alt');
 }
 
-/** What a screen reader would say of `pieces`. With `blanks`, text of no size or colour counts too. */
-function spoken(pieces: readonly Piece[], skip: (box: Box) => boolean, blanks: boolean): string {
+/** What a screen reader would say of `pieces`, with the unseen text that `admits` lets through. */
+function spoken(pieces: readonly Piece[], skip: (box: Box) => boolean, admits: (run: Run) => boolean): string {
   let text = '';
   for (const piece of pieces) {
     if (piece.kind === 'run') {
-      const isLabel = piece.unseen === 'clipped' && piece.text.trim().length <= longestUnseenPart;
       if (!piece.unseen) text += piece.text;
-      else if (isLabel || blanks) text += ` ${piece.text} `;
+      else if (admits(piece)) text += ` ${piece.text} `;
     } else if (piece.kind !== 'box' || skip(piece)) text += ' ';
     else if (piece.element.ariaHidden !== 'true') {
       const stated = unseenName(piece.element.ariaLabel || nativeName(piece.element));
       const own = stated && piece.unseen !== 'absent' ? stated : '';
-      const inner = own || spoken(piece.children, skip, blanks);
+      const inner = own || spoken(piece.children, skip, admits);
       text += own || piece.spot.display !== 'inline' ? ` ${inner} ` : inner;
     }
   }
   return text;
 }
 
-export const nameFromContent = (pieces: readonly Piece[], skip: (box: Box) => boolean): string =>
-  squeeze(spoken(pieces, skip, false)) || unseenName(spoken(pieces, skip, true));
+/** A name without any unseen text, for what is not a control. */
+export const seenName = (pieces: readonly Piece[], skip: (box: Box) => boolean): string =>
+  squeeze(spoken(pieces, skip, () => false));
+
+/** Text of no size or colour is a last resort, and only where `isPictured` says that an icon has taken its place. */
+export function nameFromContent(
+  pieces: readonly Piece[],
+  skip: (box: Box) => boolean,
+  isPictured = (): boolean => true,
+): string {
+  let room = longestUnseenPart;
+  const isLabel = ({ unseen, text }: Run): boolean => {
+    if (unseen === 'clipped') room -= text.trim().length;
+    return unseen === 'clipped' && room >= 0;
+  };
+  return (
+    squeeze(spoken(pieces, skip, isLabel)) ||
+    unseenName(spoken(pieces, skip, ({ unseen }) => unseen === 'clipped' || isPictured()))
+  );
+}
 
 export class Names {
   readonly #sight: Sight;

@@ -21,6 +21,7 @@ const clear = 'rgba(0, 0, 0, 0)';
 /** Of 255, in the channel that differs most. */
 const leastDifference = 12;
 const patchDepth = 6;
+const shapes = 'rect,path,circle,ellipse,polygon,polyline,image,use';
 const pictures = /^(?:img|video|canvas|svg|iframe|object|embed)$/;
 
 function over([red, green, blue, alpha]: Colour, under: Colour): Colour {
@@ -52,7 +53,7 @@ export class Paint {
   /** Whether text of this layer, drawn in `box`, can be made out. */
   shows(layer: Layer, box: DOMRect): boolean {
     const { element, style, backdrop } = layer;
-    if (element instanceof SVGElement) return style.fill !== 'none' || style.stroke !== 'none';
+    if (element instanceof SVGElement) return this.#showsInDrawing(element, layer);
     const ink = this.#parse(style.webkitTextFillColor);
     if (backdrop ? standsOut(ink, backdrop) : ink[3] > 0.05) return true;
     if (style.textShadow !== 'none' || style.webkitTextStrokeWidth !== '0px') return true;
@@ -63,6 +64,26 @@ export class Paint {
       if (at.element !== document.body && this.#parse(at.style.backgroundColor)[3] === 1) break;
     }
     return false;
+  }
+
+  #showsInDrawing(text: SVGElement, layer: Layer): boolean {
+    const { fill, fillOpacity, stroke } = layer.style;
+    if (stroke !== 'none' || fill.startsWith('url')) return true;
+    if (fill === 'none' || this.#parse(fill)[3] * Number(fillOpacity) <= 0.05) return false;
+    if (!layer.backdrop || standsOut(this.#parse(fill), layer.backdrop)) return true;
+    for (let at: Layer | undefined = layer; at; at = at.parent) if (at.style.backgroundImage !== 'none') return true;
+    const drawing = text.ownerSVGElement;
+    return !drawing || drawing.querySelector(shapes) !== null || getComputedStyle(drawing).position !== 'static';
+  }
+
+  /** Whether the element draws anything besides its text, such as an icon or a coloured box. */
+  drawsMore({ element, style, parent, backdrop }: Layer): boolean {
+    if (style.backgroundImage !== 'none' || style.maskImage !== 'none' || style.borderWidth !== '0px') return true;
+    if (backdrop && parent?.backdrop ? standsOut(backdrop, parent.backdrop) : style.backgroundColor !== clear)
+      return true;
+    const hasIcon = (each: Element): boolean =>
+      ['::before', '::after'].some((pseudo) => getComputedStyle(each, pseudo).content !== 'none');
+    return [element, ...element.children].some(hasIcon) || this.#patchesIn(element, patchDepth).length > 0;
   }
 
   /** Whether something other than a plain background, such as a positioned image, lies behind the text. */

@@ -25,6 +25,8 @@ export class Box {
   readonly role: string | undefined;
   readonly hint: Hint | undefined;
   children: Piece[] = [];
+  /** It is a field whose value cannot be read. */
+  hidesValue = false;
   readonly #sight: Sight;
   #judged: { unseen: Unseen | undefined } | undefined;
 

@@ -32,6 +32,7 @@ const nowhere: Area = { left: 0, top: 0, right: 0, bottom: 0 };
 const leastOpacity = 0.05;
 const leastTextHeight = 4;
 const largestHandle = 64;
+const formulaParts = new Set('semantics mrow mi mn mo ms mtext mspace mstyle msub msup msubsup'.split(' '));
 
 const common = (a: Area, b: Area): Area => ({
   left: Math.max(a.left, b.left),
@@ -44,6 +45,8 @@ function overlaps(a: Area, b: Area): boolean {
   const { left, top, right, bottom } = common(a, b);
   return right - left > 1 && bottom - top > 1;
 }
+
+const inLine = ({ display }: CSSStyleDeclaration): string => (display === 'none' ? display : 'math');
 
 const viewport = (): Area => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
 
@@ -116,7 +119,9 @@ export class Sight {
   enter(element: Element, parent: Spot | undefined): Spot {
     const style = getComputedStyle(element);
     const tag = element.localName;
-    const { display, position } = style;
+    const { position } = style;
+    // The parts of a formula are blocks to the browser, and one line to a reader.
+    const display = formulaParts.has(tag) ? inLine(style) : style.display;
     const positioned = position === 'absolute' || position === 'fixed';
     const above = positioned && matches(element, ':modal, :popover-open') ? undefined : parent;
     const outer = positioned ? this.#containingArea(above, position) : (above?.inner ?? this.#page);
@@ -145,6 +150,7 @@ export class Sight {
   /** Why a person cannot see the element's box, if they cannot. */
   judgeBox({ element, style, outer, opacity, moving, parent }: Spot): Unseen | undefined {
     if (style.visibility !== 'visible') return 'absent';
+    if (element instanceof HTMLAreaElement) return parent ? this.judgeBox(parent) : 'absent';
     const placed = moving || overlaps(element.getBoundingClientRect(), outer);
     if (placed && opacity >= leastOpacity) return undefined;
     // A native field may lie transparent over its styled stand-in, or be tucked away while it has the focus.
@@ -163,6 +169,19 @@ export class Sight {
     if (box.height < leastTextHeight || box.width === 0) return spot.moving ? undefined : 'blank';
     if (!spot.moving && !overlaps(box, spot.inner)) return 'clipped';
     return this.#paint.shows(spot, box) ? undefined : 'blank';
+  }
+
+  /** A text field can be there to type in while its value cannot be read. */
+  hidesValue(spot: Spot): boolean {
+    const { element, style, opacity } = spot;
+    if (!matches(element, 'textarea, input:not([type]), input:is([type=text],[type=search],[type=url],[type=email])'))
+      return false;
+    if (opacity < leastOpacity || Number.parseFloat(style.fontSize) < leastTextHeight) return true;
+    return !this.#paint.shows(spot, element.getBoundingClientRect());
+  }
+
+  isPictured(spot: Spot): boolean {
+    return this.#paint.drawsMore(spot);
   }
 
   /** As the native input does that is clipped away inside the thumb of a styled slider. */

@@ -5,7 +5,7 @@ import { Controls, isSeen } from './controls.ts';
 import { isFrame, matches, squeeze } from './dom.ts';
 import { frameSlot } from './frames.ts';
 import { type Line, Lines } from './lines.ts';
-import { isField, Names, nameFromContent } from './names.ts';
+import { isField, Names, nameFromContent, seenName } from './names.ts';
 import type { Refs } from './refs.ts';
 import { fieldRoles, gaugeRoles, groupRoles, messageRoles, namedGroupRoles, roleOf } from './roles.ts';
 import { Box, boxesIn, hasText, isCell, isInline, isRow, type Piece, type Scene, textOf } from './scene.ts';
@@ -85,7 +85,8 @@ class Writer {
     };
     const marker = box.role === 'listitem' && !this.out.isFlat ? this.#markers.of(box) : undefined;
     edge();
-    if (marker) this.out.indented(marker, () => this.#content(box));
+    // One space of indentation joins the next word's token, and two are a token of their own.
+    if (marker) this.out.indented(marker, () => this.#content(box), ' ');
     else this.#content(box);
     edge();
   }
@@ -174,14 +175,17 @@ class Writer {
       return;
     }
     const cells = isRow(box) ? boxesIn(children, isCell).filter((cell) => !skip(cell)) : [];
+    const nameBy = (pieces: Piece[]): string =>
+      operated ? nameFromContent(pieces, skip, () => this.#sight.isPictured(box.spot)) : seenName(pieces, skip);
     const content = (): string =>
       cells.length > 0
         ? cells
-            .map((cell) => nameFromContent(cell.children, skip))
+            .map((cell) => nameBy(cell.children))
             .join(' | ')
             .replace(/^(?: \| )+|(?: \| )+$/g, '')
-        : nameFromContent(children, skip);
+        : nameBy(children);
     const name = this.#names.of(element, role, content);
+    if (!operated && !name && inner.length === 0) return;
     const ownLine = !isInlineControl(role) && role !== 'img' && role !== 'clickable';
     if (ownLine) this.out.end();
     this.#head(box, role, name, operated !== undefined);
@@ -209,9 +213,10 @@ class Writer {
       this.out.drop();
     this.out.end();
     this.#head(box, role, name);
-    const value = children.length > 0 && !element.ariaValueNow ? this.#contentValue(box) : shownValue(element);
+    const held = children.length > 0 && !element.ariaValueNow ? this.#contentValue(box) : shownValue(element);
+    const value = box.hidesValue ? '' : held;
     this.#value(element, value);
-    const placeholder = value ? '' : squeeze(element.getAttribute('placeholder') ?? '');
+    const placeholder = held ? '' : squeeze(element.getAttribute('placeholder') ?? '');
     if (!says(name, placeholder)) this.out.put(element, ` (placeholder${quoted(placeholder)})`, ` ${placeholder}`);
     this.out.end();
     if (element instanceof HTMLSelectElement) this.#options(element);

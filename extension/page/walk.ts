@@ -1,6 +1,7 @@
 // One pass over the composed tree. It runs for each of 100,000 elements, so it asks the browser as little as it can.
 import { childrenOf, isFrame, matches, shadowRootOf, withoutInvisibles } from './dom.ts';
 import { generatedText, mayHaveGeneratedText } from './generated.ts';
+import { areasOf } from './image-map.ts';
 import { controlRoles, roleOf } from './roles.ts';
 import { Box, type Gap, type Hint, isInline, type Piece, type Scene } from './scene.ts';
 import type { Sight, Spot } from './sight.ts';
@@ -30,7 +31,7 @@ const mostCharacters = 8_000_000;
 const elementsBeforeRules = 300;
 
 const tags = (names: string): ReadonlySet<string> => new Set(names.split(' '));
-const neverDrawn = tags('head script style noscript template datalist title desc defs symbol metadata annotation');
+const neverDrawn = tags('area head script style noscript template datalist title desc defs symbol metadata annotation');
 const childless = tags('input select textarea img video audio canvas progress meter');
 const labelling = tags('label input select textarea button progress meter');
 const marked = tags('label pre code strong b em i del s blockquote');
@@ -108,12 +109,15 @@ class Walk {
     const isIcon = inControl && (tag === 'svg' || tag === 'i') && element.ariaHidden === 'true';
     const own = (inControl && !isIcon) || isControl ? undefined : this.#hintOf(spot, pointer && !inherited);
     const isList = listParts.has(tag) && (!role || role === 'list' || role === 'table');
-    const delegates = isList && (own === 'listener' || own === 'pointer' || parent?.delegates === true);
+    const isRowOrItem = tag === 'tr' || tag === 'li' || role === 'row';
+    const listens = own === 'listener' || own === 'pointer';
+    const delegates = isList ? listens || parent?.delegates === true : listens && !isRowOrItem && holdsItems(element);
     const hint = delegates ? undefined : (own ?? (parent?.delegates && !isControl ? 'listener' : undefined));
 
     const box = role || hint || isNotable(spot) ? new Box(spot, this.#sight, role, hint) : undefined;
     if (box) around.push(box);
-    if (box && labelling.has(tag)) this.#scene.labelling.set(element, box);
+    if (box && labelling.has(tag)) this.#field(box);
+    if (tag === 'img' && element.hasAttribute('usemap')) this.#imageMap(spot, around);
     const depth = parent?.boxDepth ?? 0;
     const into = box && depth < (isControl ? 2 : 1) * deepestBox ? box.children : around;
     const boxDepth = into === around ? depth : depth + 1;
@@ -141,6 +145,21 @@ class Walk {
     });
   }
 
+  #field(box: Box): void {
+    const { element, spot } = box;
+    this.#scene.labelling.set(element, box);
+    const hasValue = (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) && element.value;
+    box.hidesValue = Boolean(hasValue) && this.#sight.hidesValue(spot);
+    if (box.hidesValue) this.#scene.hidden++;
+  }
+
+  /** The areas of a map have no box of their own, and are seen where its image is. */
+  #imageMap(image: Spot, into: Piece[]): void {
+    for (const area of areasOf(image.element)) {
+      into.push(new Box({ ...this.#sight.enter(area, image), display: 'inline-block' }, this.#sight, 'link'));
+    }
+  }
+
   #close({ spot, into, gap, generates }: Level): void {
     if (generates) this.#generate(spot, '::after', into);
     if (gap) into.push(gap);
@@ -164,6 +183,15 @@ class Walk {
       hasAttributes && /^\d/.test(element.getAttribute('tabindex') ?? '') && !matches(element, 'pre,[role]');
     return focusable || gestures.includes('click') ? 'listener' : undefined;
   }
+}
+
+/** Children that are alike but for a `data-` value, by which a listener around them tells them apart. */
+function holdsItems({ firstElementChild: first }: Element): boolean {
+  const second = first?.nextElementSibling;
+  if (!(first instanceof HTMLElement && second instanceof HTMLElement) || first.localName !== second.localName)
+    return false;
+  const differs = (key: string): boolean => key in second.dataset && first.dataset[key] !== second.dataset[key];
+  return Object.keys(first.dataset).some((key) => !/^(?:test|cy|qa|slot|label)/i.test(key) && differs(key));
 }
 
 /** Whether an element without a role still shapes what is written. */

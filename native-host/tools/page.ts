@@ -59,6 +59,7 @@ const caveats: Record<NonNullable<Outcome['caveat']>, string> = {
   singleClick: 'Something else came under the pointer after the first click, so there was no second one.',
   requestPending: 'A request that this started has not been answered yet.',
   tabClosed: 'The tab closed after the input was sent.',
+  busy: 'The page is open but does not respond: it is busy or hung. browser_snapshot waits longer, and browser_navigate leaves it.',
   download: 'That address is a download, not a page.',
 };
 

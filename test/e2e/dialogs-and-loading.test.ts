@@ -104,6 +104,22 @@ describe('navigation', () => {
     expect(await g.agent.ok('browser_click', { target: /ref=(\w+)/.exec(reply)[1] })).toContain('Clicked');
   });
 
+  test("waits for an app's first content, but not for a request that is never answered", async () => {
+    g.home.routes['/slow'] = (_, response) => setTimeout(() => response.end('Content'), 100);
+    g.home.routes['/never'] = () => {};
+    const app = (path) =>
+      g.serve(`Shell <script>fetch('${path}').then((r) => r.text()).then((t) => document.body.append(t))</script>`);
+    expect(await visit(app('/slow'))).toContain('Content');
+    expect(await visit(app('/never'))).toContain('Shell');
+  });
+
+  test('returns from a page that hangs as it loads, and leaves it', async () => {
+    expect(await visit(g.serve('<script>onload = () => { for (;;); }</script>'))).toMatch(
+      /^The page is open but does not respond/m,
+    );
+    expect(await visit(g.serve('<h1>Fresh</h1>'))).toContain('Fresh');
+  });
+
   test('gets a tab out of an endless loop', async () => {
     const page = await g.open(`<button onclick="setTimeout(() => { saw('looping'); for (;;); }, 1000)">Go</button>`);
     await page.click('Go');

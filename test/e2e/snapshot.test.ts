@@ -20,8 +20,8 @@ test('text keeps its structure, with controls in place', async () => {
     'Read the link "terms" [ref], then pay.',
     'Thanks',
     '- One',
-    '  3. Three',
-    '  4. Four',
+    ' 3. Three',
+    ' 4. Four',
     '- Two',
     'Item | Note | Buy',
     'Tea | | button "Add" [ref] button "Drop" [disabled] [ref]',
@@ -290,6 +290,42 @@ test('labels for screen readers name their controls', async () => {
     'button "Help" [ref]',
     'button "Print" [ref]',
   ]);
+});
+
+test('unseen text does not come back as a name or a value', async () => {
+  const clipped =
+    '<span style="position:absolute;left:-9999px">Unseen words that go on and on, piece after piece</span>';
+  expect(
+    await lines(`<h2 style="color:#fff">Unseen</h2><h2>Title${clipped}</h2><p><a href=/a style="color:#fff">Unseen</a>
+      <p><a href=/b style="font-size:0;display:block;height:20px;background:#000">Home</a>
+      <p><a href=/c>More${clipped}${clipped}</a>
+      <textarea title=A style="color:#fff">Unseen</textarea><input title=B style="opacity:0" value=Unseen>
+      <p><svg><text y=20 fill=white>Unseen</text><text y=40 fill-opacity=0>Unseen</text></svg>
+      <p><svg><rect width=99 height=40 /><text y=20 fill=white>On black</text></svg>
+      <p>So <math><mi>x</mi><mo>=</mo><mn>1</mn></math>`),
+  ).toEqual([
+    'heading "Title" [level=2]',
+    'link [ref]',
+    'link "Home" [ref]',
+    'link "More Unseen words that go on and on, piece after piece" [ref]',
+    'textbox "A" [ref]',
+    'textbox "B" [ref]',
+    'On black',
+    'So x = 1',
+  ]);
+  expect(await v.whole('browser_read')).not.toContain('Unseen');
+});
+
+test('the areas of an image map, and the items of a container that listens for them, can be clicked', async () => {
+  const page = await v.see(`<div onclick="this.after('Item ' + event.target.dataset.id)">
+      <div data-id=1>One</div><div data-id=2>Two</div></div>
+    <img usemap=#m width=200 height=100 style="margin-top:2000px" src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>">
+    <map name=m onclick="this.after('At ' + event.target.alt)"><area alt=North href=#n coords=0,0,50,20>
+      <area alt=South href=#s shape=circle coords=150,80,10></map>`);
+  const click = (name) => v.agent.ok('browser_click', { target: ref(page, name) });
+  expect(await click('link "South"')).toContain('At South');
+  expect(await click('link "North"')).toContain('At North');
+  expect(await click('clickable "Two"')).toContain('Item 2');
 });
 
 test('a password is masked in every view, also once it is revealed or used as a label', async () => {

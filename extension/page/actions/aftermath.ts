@@ -4,6 +4,9 @@ import { workEvents } from './follow-work.ts';
 /** A request can be held for the owner or never end, so the agent gets what there is after this long. */
 const settleMs = 2000;
 const shortAnimationMs = 600;
+const firstContentMs = 1000;
+/** A page with more elements than this has brought its content with it. */
+const largestShell = 500;
 
 /** Running animations that will end, and that change one of `properties`. */
 export const animating = (animations: Animation[], properties: RegExp, withinMs = Infinity): Animation[] =>
@@ -56,6 +59,15 @@ export class Aftermath {
   /** Call it just before the page hears of input. */
   cause(): void {
     performance.dispatchEvent(new Event(workEvents.cause));
+  }
+
+  /** Waits for the requests by which a new page that is still a shell gets its content. */
+  async firstContent(): Promise<void> {
+    performance.dispatchEvent(new Event(workEvents.shown));
+    if (!this.pending) return;
+    this.#idle = deferred();
+    if (!document.getElementsByTagName('*')[largestShell]) await within(firstContentMs, this.#idle.promise, () => {});
+    this.reset();
   }
 
   settle(): Promise<void> {

@@ -4,26 +4,31 @@ import { throwIfAborted } from '../../../protocol/async.ts';
 import { Failure } from '../../../protocol/errors.ts';
 import { isDisabled, labelOf } from '../aria.ts';
 import { closest, fromPage, isFrame, isWithin, nextFrame, parentOf } from '../dom.ts';
+import { imageOf } from '../image-map.ts';
 import { animating } from './aftermath.ts';
 import { controls, mayStandIn, refusal } from './describe.ts';
 import { bringTo, centreOf, distance, fromFrame, hitAt, isShown, pointsOn } from './geometry.ts';
 import type { Subject } from './run.ts';
 
 const readyMs = 5000;
+/** A banner or dialog with controls of its own is waiting for an answer, and seldom goes by itself. */
+const answerableMs = 2000;
 /** What never comes to rest is aimed at as it is. The guard still sees to it that nothing else is hit. */
 const restMs = 2500;
 /** Places in a pane to try, for when a header or footer hides the middle. */
 const fractions = [0.7, 0.3, 0.9, 0.1, 0.5];
 
+class AwaitsAnswer extends Failure {}
+
 /** Tries on every frame until `attempt` has no complaint. */
 export async function whenReady<T>(element: Element, signal: AbortSignal, attempt: () => T | Failure): Promise<T> {
-  const deadline = performance.now() + readyMs;
+  const started = performance.now();
   for (;;) {
     throwIfAborted(signal);
     if (!element.isConnected) throw new Failure('stale_ref', 'The element has left the page. Take a new snapshot.');
     const result = attempt();
     if (!(result instanceof Failure)) return result;
-    if (performance.now() > deadline) throw result;
+    if (performance.now() - started > (result instanceof AwaitsAnswer ? answerableMs : readyMs)) throw result;
     await nextFrame();
   }
 }
@@ -71,13 +76,14 @@ function covered(element: Element, point: Point): Failure {
     if (/fixed|sticky|absolute/.test(getComputedStyle(at).position)) cover = at;
   }
   const why = 'Another element is in the way, so nothing was done. Close or move it first:';
-  return new Failure('covered', why, fromPage(`${labelOf(cover)}${cover.id && ` #${cover.id.slice(0, 60)}`}`));
+  const Kind = !isWithin(element, cover) && cover.querySelector(controls) ? AwaitsAnswer : Failure;
+  return new Kind('covered', why, fromPage(`${labelOf(cover)}${cover.id && ` #${cover.id.slice(0, 60)}`}`));
 }
 
 function tryAim(subject: Subject): Point | Failure {
   const { element } = subject;
   const surfaces = surfacesOf(element).filter(isShown);
-  const drawn = surfaces.at(-1);
+  const drawn = element instanceof HTMLAreaElement ? imageOf(element) : surfaces.at(-1);
   if (!drawn) return refusal(element, 'The element is not visible.');
   let point = pointFor(subject, surfaces);
   if (point) return point;

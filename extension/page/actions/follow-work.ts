@@ -1,12 +1,19 @@
 // Runs in the page's own world, the only place from which its timers and requests can be seen. A page can lie to
 // it, and gains no more than a bounded wait. The two worlds speak through events on `performance`.
 
-export const workEvents = { reset: 'chaperone-reset', cause: 'chaperone-cause', state: 'chaperone-work' };
+export const workEvents = {
+  reset: 'chaperone-reset',
+  cause: 'chaperone-cause',
+  shown: 'chaperone-shown',
+  state: 'chaperone-work',
+};
 
 /** Long enough for the usual debounce. */
 const shortTimerMs = 500;
 /** A chain that goes on for longer is a poll or an animation. */
 const maxDepth = 4;
+/** How long after loading a page that no agent looks at is left untouched again. */
+const openingMs = 2000;
 
 type Native = (...args: unknown[]) => unknown;
 type Call = (native: Native, self: unknown, args: unknown[]) => unknown;
@@ -22,16 +29,40 @@ class Work {
   #restores: (() => void)[] = [];
   #turnsLeft = 0;
   #depth = 0;
+  /** The page is new, and each of its requests counts. */
+  #opening = false;
+  /** Timers count only once there has been input. */
+  #hadInput = false;
 
   constructor() {
     this.#turns.port1.onmessage = () => this.#turn();
+  }
+
+  /** Follows the requests by which an app gets its first content. */
+  open(): void {
+    this.#opening = true;
+    this.#wrapAll();
+  }
+
+  endOpening(): void {
+    if (!this.#opening) return;
+    this.#opening = false;
+    this.#unwrap();
   }
 
   reset(): void {
     this.#pending.clear();
   }
 
+  input(): void {
+    if (!this.#hadInput) this.reset();
+    this.endOpening();
+    this.#hadInput = true;
+    this.cause(0);
+  }
+
   cause(depth: number): void {
+    if (this.#opening) return;
     if (depth > maxDepth) return void this.#report();
     this.#depth = depth;
     if (this.#turnsLeft === 0) {
@@ -45,6 +76,10 @@ class Work {
 
   #turn(): void {
     if (--this.#turnsLeft > 0) return void this.#turns.port2.postMessage(null);
+    this.#unwrap();
+  }
+
+  #unwrap(): void {
     for (const restore of this.#restores) restore();
     this.#restores = [];
     this.#report();
@@ -67,7 +102,8 @@ class Work {
     const native: Native = Reflect.get(owner, name);
     if (typeof native !== 'function') return;
     const wrapper = new Proxy(native, {
-      apply: (_, self, args) => (this.#turnsLeft > 0 ? call(native, self, args) : Reflect.apply(native, self, args)),
+      apply: (_, self, args) =>
+        this.#opening || this.#turnsLeft > 0 ? call(native, self, args) : Reflect.apply(native, self, args),
     });
     Reflect.set(owner, name, wrapper);
     this.#restores.push(() => Reflect.get(owner, name) === wrapper && Reflect.set(owner, name, native));
@@ -86,6 +122,7 @@ class Work {
       const end = this.#start('request');
       self.addEventListener('readystatechange', () => self.readyState === self.DONE && end(), true);
     });
+    if (!this.#hadInput) return;
     this.#wrapTimer('setTimeout', 'clearTimeout');
     this.#wrapTimer('requestAnimationFrame', 'cancelAnimationFrame');
   }
@@ -111,9 +148,15 @@ class Work {
 
 export function followWork(): void {
   let work: Work | undefined;
-  performance.addEventListener(workEvents.reset, () => work?.reset());
-  performance.addEventListener(workEvents.cause, () => {
+  const followed = (): Work => {
     work ??= new Work();
-    work.cause(0);
-  });
+    return work;
+  };
+  performance.addEventListener(workEvents.reset, () => work?.reset());
+  performance.addEventListener(workEvents.cause, () => followed().input());
+  if (window !== window.top) return;
+  const endOpening = (): void => followed().endOpening();
+  followed().open();
+  performance.addEventListener(workEvents.shown, endOpening);
+  addEventListener('load', () => setTimeout(endOpening, openingMs), { once: true });
 }

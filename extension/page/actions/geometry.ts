@@ -1,5 +1,6 @@
 import type { Point } from '../../../protocol/actions.ts';
 import { closest, elementAt, isWithin, parentOf, shadowRootOf } from '../dom.ts';
+import { boundsOf } from '../image-map.ts';
 
 export const centreOf = ({ x, y, width, height }: DOMRect): Point => ({ x: x + width / 2, y: y + height / 2 });
 
@@ -17,6 +18,7 @@ export function hitAt({ x, y }: Point): Element | null {
 export function boxesOf(element: Element): DOMRect[] {
   const drawn = (rects: DOMRectList): DOMRect[] => [...rects].filter(({ width, height }) => width > 0 && height > 0);
   if (getComputedStyle(element).visibility !== 'visible') return [];
+  if (element instanceof HTMLAreaElement) return boundsOf(element);
   const own = drawn(element.getClientRects());
   if (own.length > 0) return own;
   // An element without a box of its own, or one that has collapsed around floats, is where its content is.

@@ -2,7 +2,7 @@ import type { Action, Remarks } from '../../../protocol/actions.ts';
 import type { Params, Result } from '../../../protocol/rpc.ts';
 import { isFrame } from '../dom.ts';
 import type { Refs } from '../refs.ts';
-import { Aftermath } from './aftermath.ts';
+import type { Aftermath } from './aftermath.ts';
 import { aim, aimAtOnce, aimThrough } from './aim.ts';
 import type { ActionContract, Step } from './contract.ts';
 import { describe, requireAsJudged } from './describe.ts';
@@ -32,8 +32,7 @@ async function* perform(run: Run, refs: Refs, action: Action): Routine<Remarks> 
 }
 
 /** Serves the driver's actions in one document, one at a time. */
-export function actionMethods(refs: Refs, guard: InputGuard): ActionMethods {
-  const aftermath = new Aftermath();
+export function actionMethods(refs: Refs, guard: InputGuard, aftermath: Aftermath): ActionMethods {
   let life = new AbortController();
   let current: { run: Run; routine: Routine<Remarks> } | undefined;
 

@@ -81,7 +81,7 @@ async function* open(run: Run, subject: Subject, value: string): Routine<() => E
   const filters = field.matches('input:read-write');
   if (own().length > 0 && (!filters || match(own(), value))) return own;
   if (!filters && !element.matches('[role=combobox], [aria-haspopup], [aria-expanded]'))
-    throw refusal(element, 'The element is not a select, a combobox or a list of options.');
+    throw refusal(element, 'The element is not a select, a combobox or a list of options. Click it instead.');
 
   requireHarmless(element);
   const expanded = element.matches('[aria-expanded=true]');
