@@ -7,7 +7,7 @@ import { clip, webOrigin } from '../protocol/text.ts';
 import { untrusted } from '../protocol/untrusted.ts';
 import type { Approval, Request } from './approvals/approvals.ts';
 import type { OwnerDesk } from './approvals/owner-desk.ts';
-import { conceal } from './audit/conceal.ts';
+import { conceal, secretsOf } from './audit/conceal.ts';
 import type { Entry } from './audit/record.ts';
 import { pausedFailure, verdictEntry } from './judge.ts';
 import { isUntrusted, mapText, type Part } from './output/parts.ts';
@@ -81,6 +81,10 @@ export class Gate {
     return [...effects, ...provenance.flowsOf(effects, grants.configFor(session))];
   }
 
+  #conceal(value: unknown, secrets: readonly string[]): unknown {
+    return conceal(value, secrets, (text) => this.#services.traffic.secrets.hiddenIn(text));
+  }
+
   #tool(name: string): Tool {
     const tool = this.#tools.get(name);
     if (!tool) throw new Failure('invalid_input', 'There is no tool of that name.');
@@ -112,7 +116,7 @@ export class Gate {
         throw refusal;
       }
       const valid = tool.validate(call.args);
-      entry.args = conceal(valid.args, valid.typed);
+      entry.args = this.#conceal(valid.args, valid.typed);
 
       let parts: Part[];
       if (typeof valid.args.cursor === 'string' && valid.args.cursor) {
@@ -151,11 +155,11 @@ export class Gate {
       }
       const all = this.#withFlows(session, plan.effects);
       const verdict = this.#services.judge.decide(session, all);
-      const secrets = valid.typed.filter((text) => mayBeSecret(text, plan.effects));
-      const effects = all.map((effect) => conceal(effect, secrets));
+      const secrets = secretsOf(valid.typed, all);
+      const effects = all.map((effect) => this.#conceal(effect, secrets));
       Object.assign(
         entry,
-        { args: conceal(valid.args, secrets), effects },
+        { args: this.#conceal(valid.args, secrets), effects },
         entry.approver ? {} : verdictEntry(verdict),
       );
       if (verdict.decision === 'deny') throw refusal('denied', verdict, 'This is not allowed.');
@@ -218,11 +222,6 @@ export class Gate {
 }
 
 export const digest = (request: unknown): string => createHash('sha256').update(JSON.stringify(request)).digest('hex');
-
-function mayBeSecret(text: string, effects: Effect[]): boolean {
-  const uses = effects.filter((effect) => effect.kind === 'input').filter((effect) => effect.text === text);
-  return uses.length === 0 || uses.some(({ secret }) => secret);
-}
 
 function refusal(code: 'denied' | 'approval_unavailable', { decision, findings }: Verdict, why: string): Failure {
   const causes = findings.filter((finding) => finding.decision === decision);

@@ -68,17 +68,20 @@ function Approval({ approval, act }: { approval: ApprovalView; act: Act }): JSX.
 function grouped(approvals: ApprovalView[]): [string, ApprovalView[]][] {
   const groups = new Map<string, ApprovalView[]>();
   for (const approval of approvals) {
-    const key = JSON.stringify([approval.client, approval.reasons, parseUrl(approval.effects[0]?.where ?? '')?.host]);
+    const address = approval.effects[0]?.where.replace(/^[A-Z]+ /, '') ?? '';
+    const key = JSON.stringify([approval.client, approval.reasons, parseUrl(address)?.host]);
     groups.set(key, [...(groups.get(key) ?? []), approval]);
   }
   return [...groups];
 }
 
-export function Approvals({ state: { approvals, widening }, act }: SectionProps): JSX.Element {
+export function Approvals({ state: { approvals, widening, help, quarantine }, act }: SectionProps): JSX.Element {
   const deny = (all: ApprovalView[]): unknown => all.map(({ id }) => act('answer', { id, choice: 'deny' }));
   return (
     <Section title="Approvals">
-      {approvals.length === 0 && !widening && <p class="empty">Nothing waits for you.</p>}
+      {approvals.length + help.length + quarantine.length === 0 && !widening && (
+        <p class="empty">Nothing waits for you.</p>
+      )}
       {grouped(approvals).map(([key, group]) => (
         <div key={key}>
           {group[0] && <Approval key={group[0].id} approval={group[0]} act={act} />}

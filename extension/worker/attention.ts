@@ -17,8 +17,8 @@ export class Attention {
     });
   }
 
-  show({ approvals, help, widening, paused }: OwnerState): void {
-    const waiting = approvals.length + help.length + (widening ? 1 : 0);
+  show({ approvals, help, widening, quarantine, paused }: OwnerState): void {
+    const waiting = approvals.length + help.length + quarantine.length + (widening ? 1 : 0);
     const text = waiting > 0 ? String(waiting) : paused ? 'off' : '';
     if (text !== this.#badge) void browser.action.setBadgeText({ text });
     if (waiting === 0 && this.#waiting > 0) void browser.notifications.clear(notificationId);

@@ -33,8 +33,12 @@ class Questions {
   readonly #open = new Map<string, { number: number; answers: Map<string, Choice[2]> }>();
   #last = randomInt(10, 50);
 
-  update({ approvals, widening, help }: OwnerState, host: OwnerLink): void {
-    const live = new Set([...approvals.map(({ id }) => id), ...help.map(({ agent }) => agent), widening?.id]);
+  update({ approvals, widening, help, quarantine }: OwnerState, host: OwnerLink): void {
+    const live = new Set([
+      ...[...approvals, ...quarantine].map(({ id }) => id),
+      ...help.map(({ agent }) => agent),
+      widening?.id,
+    ]);
     for (const [id, { number }] of this.#open)
       if (!live.has(id) && this.#open.delete(id)) console.log(`[${number}] closed`);
     for (const approval of approvals) {
@@ -57,6 +61,19 @@ class Questions {
         ...quoted(`${url}\n${reason}`),
       ];
       this.#ask(agent, lines, [['n', 'Decline', () => host.call('declineHelp', { agent })]]);
+    }
+    for (const { id, path, content, complete } of quarantine) {
+      const lines = [
+        'This file is in quarantine, since your editor, shell or git would run it by itself:',
+        ...quoted(visibleLine(path)),
+        '  It holds:',
+        ...quoted(content.trimEnd()),
+        ...(complete ? [] : [`  There is more. See it all with: chaperone quarantine show ${id}`]),
+      ];
+      this.#ask(id, lines, [
+        ['y', 'Put back', () => host.call('settleHeld', { id, restore: true })],
+        ['n', 'Discard', () => host.call('settleHeld', { id, restore: false })],
+      ]);
     }
     if (!widening) return;
     const { id, changes } = widening;

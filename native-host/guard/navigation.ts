@@ -20,7 +20,9 @@ export async function mayNavigate(
   { cdp, visits, judge, traffic }: GuardParts,
 ): Promise<boolean> {
   const addresses = traffic.isListedOnlyAsPublic(session, url) ? await addressesOf(url) : undefined;
-  const verdict = judge.decide(session, [{ kind: 'navigate', url, addresses, byPage: true }]);
+  // The verdict is logged, and a form can put a password in the query.
+  const masked = url.replace(/\?.*/s, (query) => traffic.secrets.hiddenIn(query));
+  const verdict = judge.decide(session, [{ kind: 'navigate', url: masked, addresses, byPage: true }]);
   if (verdict.decision === 'allow') {
     if (verdict.risk === 'high') judge.record(session, 'page.navigation', verdict, 'ok');
     return true;

@@ -67,9 +67,15 @@ export class Secrets {
     else if (character) this.#keep({ session, kind: 'password', text: character, isGrowing: true });
   }
 
-  /** Those that can be told from other text. */
-  get distinct(): string[] {
-    return this.#live().flatMap(({ text }) => (text.length < distinctLength || isWord(text) ? [] : text));
+  /** For the log: masks each secret that is a value in an address, and a distinct one wherever it stands. */
+  hiddenIn(text: string): string {
+    const secrets = this.#live().map((secret) => secret.text);
+    if (secrets.length === 0) return text;
+    const inQuery = text.replace(/(?<=[?&][^=&#\s]{0,100}=)[^&#\s]+/g, (value) =>
+      secrets.includes(new URLSearchParams(`=${value}`).get('') ?? '') ? '***' : value,
+    );
+    const distinct = secrets.filter((secret) => secret.length >= distinctLength && !isWord(secret));
+    return distinct.reduce((rest, secret) => rest.replaceAll(secret, '***'), inQuery);
   }
 
   /** The secret in a request, and the agent that typed it, if one did. */

@@ -25,8 +25,8 @@ const step = z.object({
 });
 
 const texts = (value: unknown, depth = 0): string[] =>
-  typeof value === 'string'
-    ? [value]
+  typeof value === 'string' || typeof value === 'number'
+    ? [String(value)]
     : value instanceof Object && depth < 10
       ? Object.values(value).flatMap((inner) => texts(inner, depth + 1))
       : [];

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { spawn } from '@lydell/node-pty';
 import { expect, test } from 'vitest';
@@ -54,6 +54,9 @@ function terminal(w, ...args) {
 test('the console of `start` answers, and the terminal of a command confirms its widening', async () => {
   const w = world();
   const [site, later] = [await w.site(), await w.site()];
+  const project = join(w.folder, 'project');
+  mkdirSync(project);
+  await w.cli('workspace', 'add', project, '--write', '--terminal');
   const start = terminal(w, 'start', '--headless');
   await start.shows(/Requests appear here/);
   const agent = await w.agent();
@@ -68,6 +71,12 @@ test('the console of `start` answers, and the terminal of a command confirms its
   await allow.shows(/: read\r/);
   await agent.ok('browser_navigate', { url: later.origin });
   expect([site.requests.length, later.requests.length]).toEqual([1, 1]);
+
+  await agent.call('terminal_exec', { command: 'echo planted > .envrc', cwd: project });
+  const [, number] = await start.shows(/│ planted\s+Type (\d+) y +Put back/);
+  expect(existsSync(join(project, '.envrc'))).toBe(false);
+  start.type(`${number} y`);
+  await expect.poll(() => existsSync(join(project, '.envrc'))).toBe(true);
 });
 
 test('policy explain runs nothing, and policy replay shows what another config would change', async () => {

@@ -185,6 +185,26 @@ test('at level act, a password that the next document sends by itself is from no
   await expect.poll(() => sent(act)).toHaveLength(1);
 });
 
+test('the log has no password or card number, by whatever way it was entered', async () => {
+  const own = await w.agent();
+  act.routes['/'] =
+    `<form action=${(await w.site()).origin}><label>Note <input></label><label>PIN <input type=password name=p></label><button>Go</button></form>`;
+  const page = await own.ok('browser_navigate', { url: act.origin });
+  const [note, pin] = ['Note', 'PIN'].map((name) => ref(page, `textbox "${name}"`));
+  await own.ok('browser_type', { target: note, text: 'card 5555 5555 5555 4444, thanks' });
+  await own.ok('browser_type', { target: pin, text: 'Zebra!Quay7' });
+  await own.ok('browser_type', { target: note, text: 'it is Zebra!Quay7' });
+  const steps = [{ tool: 'browser_type', args: { target: pin, text: 90817263, submit: true } }];
+  await own.call('browser_batch', { steps });
+  await expect.poll(async () => (await w.audit()).map(({ tool }) => tool)).toContain('page.navigation');
+  read.routes['/code'] = '<p>Your password is Otter42Lantern';
+  await own.ok('browser_tabs', { action: 'new', url: `${read.origin}/code` });
+  await own.ok('browser_tabs', { action: 'close' });
+  expect(await own.call('browser_type', { target: note, text: 'Otter42Lantern' })).toMatch(/^error\[approval_unav/);
+  expect(JSON.stringify(await w.audit())).not.toMatch(/5555 5555|Zebra|90817263|Otter42/i);
+  await own.client.close();
+});
+
 test('at level act, other requests go through', async () => {
   expect(await (await open(act, form)).click()).not.toMatch(/^error/);
   expect(sent(act)).toHaveLength(1);
