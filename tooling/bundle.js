@@ -16,7 +16,7 @@ const common = {
   logLevel: 'warning',
 };
 
-rmSync('dist/chunks', { recursive: true, force: true });
+for (const stale of ['dist/chunks', 'dist/bytecode']) rmSync(stale, { recursive: true, force: true });
 await build({
   ...common,
   entryPoints: {
