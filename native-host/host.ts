@@ -6,6 +6,7 @@ import { deferred } from '../protocol/async.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { GrantBook } from './approvals/grant-book.ts';
 import { OwnerDesk } from './approvals/owner-desk.ts';
+import { trailConfig } from './audit/config-trail.ts';
 import { AuditLog } from './audit/log.ts';
 import { Browser } from './browser/browser.ts';
 import { Downloads } from './browser/downloads.ts';
@@ -92,6 +93,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
   for (const cleared of [services.files.changing, checkpoints.restoring])
     cleared.on(({ paths, done }) => runner.permit(paths, done));
   sessions.changed.on(() => approvals.prune());
+  trailConfig(home, config, audit, log);
   watch(home.root, () => config.refresh());
 
   const stopped = deferred<void>();

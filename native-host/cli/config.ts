@@ -7,7 +7,7 @@ import { masked } from '../config/secrets.ts';
 import { findHome, typedPath } from '../home.ts';
 import { type Config, configSchema, flatten } from '../policy/config.ts';
 import { changeConfig } from './change-config.ts';
-import { reports } from './report.ts';
+import { type Report, reports } from './report.ts';
 
 /** The keys that hold one value. Lists, such as the sites, have commands of their own. */
 function settings(schema: z.core.$ZodType = configSchema, key = ''): [string, z.core.$ZodType][] {
@@ -67,16 +67,27 @@ async function set(typedKey: string, typed: string): Promise<void> {
   }
 }
 
+const listed = (value: unknown, prefix = ''): string[] =>
+  flatten(value, prefix).map(([key, inner]) => `${key} = ${show(inner)}`);
+
+/** One setting, or a group of them such as `browser` or `sites`. */
+function get(typed: string): Report {
+  const config = readConfig(findHome());
+  const [group, data] = Object.entries(masked(config) ?? {}).find(([key]) => spelling(key) === spelling(typed)) ?? [];
+  if (data instanceof Object && !Array.isArray(data)) return { data, lines: listed(data, group) };
+  const value = data ?? shownValue(config, setting(typed)[0]);
+  return { data: value ?? null, lines: [show(value)] };
+}
+
 export function addConfigCommands(program: Command): void {
   const config = program.command('config').description('settings, and the seal on them');
-  reports(config.command('get <key>').description('show one setting'), ({ args: [typed = ''] }) => {
-    const value = shownValue(readConfig(findHome()), setting(typed)[0]);
-    return { data: value ?? null, lines: [show(value)] };
-  });
+  reports(config.command('get <key>').description('show one setting, or a group'), ({ args: [typed = ''] }) =>
+    get(typed),
+  );
   config.command('set <key> <value>').description('change a setting; "" restores its default').action(set);
   reports(config.command('list').description('show all settings, without secrets'), () => {
     const data = masked(readConfig(findHome()));
-    return { data, lines: flatten(data).map(([key, value]) => `${key} = ${show(value)}`) };
+    return { data, lines: listed(data) };
   });
 
   const mend = () => import('./config-seal.ts');

@@ -126,3 +126,22 @@ test('secrets are masked by the name of their key and inside addresses', () => {
   expect(JSON.stringify(shown)).not.toContain('hunter2');
   expect(shown.sites).toEqual({ '*.key': 'read' });
 });
+
+test('each config that takes force is in the audit log once, and so is a broken seal', async () => {
+  const w = await safeWorld();
+  await w.cli('call', 'status');
+  await w.cli('site', 'deny', 'example.com');
+  await w.cli('stop');
+  await w.cli('call', 'status');
+  edit(w, 'config.json', (text) => text.replace('safe', 'trusted'));
+  await w.run('call', 'status');
+  expect((await w.audit()).filter(({ tool }) => tool.startsWith('config.'))).toMatchObject([
+    { args: { changes: ['policyProfile: "balanced" → "safe"'] } },
+    { args: { changes: ['sites.https://example.com: not set → "deny"'] } },
+    { tool: 'config.check', outcome: 'config_invalid' },
+  ]);
+});
+
+test('`config get` shows a group of settings', async () => {
+  expect(await world().cli('config', 'get', 'Browser')).toBe('browser.headless = false');
+});
