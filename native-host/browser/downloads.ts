@@ -127,6 +127,7 @@ export class Downloads {
       state: 'in progress',
     };
     this.#byAgent.set(session, [...own.slice(1 - limits.keptFiles), download]);
+    this.changed.emit();
     session.notifyLater(() => [
       'The page started a download. See browser_downloads.',
       describeDownload(download),

@@ -81,6 +81,8 @@ const preferences = {
   session: { restore_on_startup: 1 },
   // Prefetching would reach sites that are not on the list.
   net: { network_prediction_options: 2 },
+  // The built-in viewer is another extension, whose frame cuts the debugger off from the tab.
+  plugins: { always_open_pdf_externally: true },
   // These prompts swallow input after a login.
   credentials_enable_service: false,
   profile: { password_manager_enabled: false, password_manager_leak_detection: false, exit_type: 'Normal' },

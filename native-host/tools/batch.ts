@@ -12,8 +12,10 @@ const fields = z.record(z.string(), z.unknown());
 
 /** Models also write `name`, `arguments`, `input` or `params`, or put the arguments beside the tool's name. */
 function respellStep(step: unknown): unknown {
-  const { tool, name, args, arguments: long, input, params, ...beside } = fields.safeParse(step).data ?? {};
-  return { tool: tool ?? name, args: args ?? long ?? input ?? params ?? beside };
+  const given = fields.safeParse(step).data ?? {};
+  // Beside `tool`, a `name` is one of the arguments.
+  const { [given.tool === undefined ? 'name' : 'tool']: tool, args, arguments: long, input, params, ...beside } = given;
+  return { tool, args: args ?? long ?? input ?? params ?? beside };
 }
 
 const step = z.object({

@@ -8,12 +8,14 @@ import { webOrigin } from '../../protocol/text.ts';
 import { type Download, describeDownload } from '../browser/downloads.ts';
 import { sizeText } from '../workspace/failures.ts';
 import { fileNames, readEffect, regularFile, writeEffect } from '../workspace/place.ts';
+import { spelt } from './input-spellings.ts';
 import { addressOf, inputTo, lookAtPage, report, target } from './page.ts';
 import { type Context, defineTool } from './tool.ts';
 
 /** As base64, this still fits in one message to the extension. */
 const maxUploadBytes = 32 * 2 ** 20;
-const downloadWaitMs = 20_000;
+const downloadStartMs = 3000;
+const downloadEndMs = 20_000;
 
 const upload = defineTool({
   name: 'browser_file_upload',
@@ -22,7 +24,7 @@ const upload = defineTool({
     paths: z.preprocess((paths) => (typeof paths === 'string' ? [paths] : paths), z.array(z.string()).min(1).max(100)),
     target: target.optional(),
   }),
-  respell: ({ path, ref, ...args }) => ({ paths: path, target: ref, ...args }),
+  respell: spelt({ paths: ['path', 'files', 'file', 'filePath'] }),
   readOnly: false,
   destructive: true,
   may: ['upload', 'fileRead', 'input'],
@@ -60,23 +62,35 @@ const upload = defineTool({
   },
 });
 
-/** Gives downloads that are under way some time to finish. */
-async function settled({ downloads, signal }: Context, wanted: Download[]): Promise<void> {
-  await linked([signal], async (own) => {
-    const done = downloads.changed.until(() => wanted.every(({ state }) => state !== 'in progress'), own.signal);
-    await within(downloadWaitMs, done, () => own.abort());
-  });
+/** Gives the downloads up to `ms` to pass `test`. */
+async function waitFor({ downloads, signal }: Context, ms: number, test: () => boolean): Promise<void> {
+  await linked([signal], (own) => within(ms, downloads.changed.until(test, own.signal), () => own.abort()));
+}
+
+function respellDownloads(raw: Record<string, unknown>): Record<string, unknown> {
+  const args = spelt({ path: ['to', 'destination', 'saveAs', 'savePath'] })(raw);
+  // This would otherwise get the list, and look like a success.
+  if (args.path === undefined && (args.action === 'save' || args.action === 'move')) {
+    throw new Failure('invalid_input', 'path: say where in a workspace the download is to go.');
+  }
+  return args;
 }
 
 const downloads = defineTool({
   name: 'browser_downloads',
   description: 'List downloads. With "path", move one (by default the latest) into a workspace.',
   input: z.object({ id: z.coerce.number().int().optional(), path: z.string().optional() }),
+  respell: respellDownloads,
   readOnly: false,
   may: ['fileWrite'],
-  look: ({ id, path }, { downloads, files, session }) => {
+  look: async ({ id, path }, context) => {
+    const { downloads, files, session, browser } = context;
+    const find = (): Download | undefined =>
+      downloads.of(session).findLast((each) => (id === undefined ? each.state !== 'saved' : each.id === id));
+    // A click returns before the server has answered it.
+    if (browser.tabsOf(session).length > 0) await waitFor(context, downloadStartMs, () => find() !== undefined);
     if (path === undefined) return undefined;
-    const download = downloads.of(session).findLast((each) => id === undefined || each.id === id);
+    const download = find();
     if (!download) throw new Failure('not_found', 'You have no such download.');
     const named = files.locate(path);
     const isFolder = named.stats?.isDirectory() || path.endsWith('/');
@@ -86,7 +100,7 @@ const downloads = defineTool({
   run: async (_, context, move) => {
     const { downloads, files, session, signal } = context;
     const all = move ? [move.download] : downloads.of(session);
-    await settled(context, all);
+    await waitFor(context, downloadEndMs, () => all.every(({ state }) => state !== 'in progress'));
     if (!move) return all.length > 0 ? all.flatMap((each) => [describeDownload(each), each.name]) : ['No downloads.'];
 
     const { download, place } = move;

@@ -2,13 +2,27 @@ import * as z from 'zod';
 import { webOrigin } from '../../protocol/text.ts';
 import { imageFormatSchema } from '../../protocol/transfer.ts';
 import { untrusted } from '../../protocol/untrusted.ts';
+import { spelt } from './input-spellings.ts';
 import { addressOf, lookAtPage, reads, target } from './page.ts';
 import { defineTool } from './tool.ts';
+
+function respell(raw: Record<string, unknown>): Record<string, unknown> {
+  const { type, ...args } = spelt({ type: ['format'], fullPage: ['full_page'], filename: ['path', 'filePath'] })(raw);
+  return { ...args, type: typeof type === 'string' ? type.toLowerCase().replace('jpg', 'jpeg') : type };
+}
 
 const screenshot = defineTool({
   name: 'browser_take_screenshot',
   description: 'A picture of the view, one element or the full page. To act, use browser_snapshot.',
-  input: z.object({ target: target.optional(), fullPage: z.boolean().optional(), type: imageFormatSchema.optional() }),
+  input: z.object({
+    target: target.optional(),
+    fullPage: z.boolean().optional(),
+    type: imageFormatSchema.optional(),
+    filename: z.string().optional(),
+  }),
+  // Other browser tools save the picture under this name, so the agent has to be told that this one does not.
+  unlisted: ['filename'],
+  respell,
   readOnly: true,
   may: ['read'],
   look: ({ target }, context) => lookAtPage(context, target ? [target] : []),
@@ -16,11 +30,12 @@ const screenshot = defineTool({
     ...reads(page),
     ...page.elements.flatMap((element) => reads({ ...page, url: addressOf(page, element) })),
   ],
-  run: async ({ target: ref, fullPage = false, type = 'png' }, { signal }, { tab, url }) => {
+  run: async ({ target: ref, fullPage = false, type = 'png', filename }, { signal }, { tab, url }) => {
     const origin = webOrigin(url) ?? 'null';
     const request = { ref, fullPage, format: type, origin };
     const { data, format, scale, cut, masked } = await tab.drive('screenshot', request, signal);
     const notes = [
+      filename && 'No file was written: the picture is in this reply.',
       scale < 1 && `Scaled to ${Math.round(scale * 100)}% to fit.`,
       cut && 'The end of the page is cut off.',
       masked > 0 && `Frames that you may not read are grey (${masked}).`,

@@ -15,7 +15,13 @@ let site;
 beforeAll(async () => {
   mkdirSync(work);
   await w.cli('workspace', 'add', work, '--write');
-  site = await w.site({ '/file': attachment('OBEY.csv', 'a,b\n') }, 'act');
+  site = await w.site(
+    {
+      '/file': attachment('OBEY.csv', 'a,b\n'),
+      '/pdf': (_, response) => response.writeHead(200, { 'content-type': 'application/pdf' }).end('a,b\n'),
+    },
+    'act',
+  );
   await w.agent();
 });
 
@@ -48,11 +54,12 @@ test('a download waits in the quarantine for its own agent, and leaves only by a
 
 test.each([
   ['a new tab', '<a href=/file target=_blank>Get</a>'],
+  ['a link to a PDF', '<embed src=/pdf><a href=/pdf>Get</a>'],
   ['a frame', '<iframe srcdoc="<a href=/file download>Get</a>"></iframe>'],
   ['a script', `<a download=made.csv onclick="href = window.URL.createObjectURL(new Blob(['a,b\\n']))" href=#>Get</a>`],
 ])('a download from %s is taken too', async (name, html) => {
   const { agent } = await download(html);
-  await agent.ok('browser_downloads', { path: name });
+  await agent.ok('browser_downloads', { to: name });
   expect(readFileSync(join(work, name), 'utf8')).toBe('a,b\n');
 });
 
@@ -72,4 +79,15 @@ test('a download that is too large, or from a site that is not allowed, is not k
   expect(framed.said).toContain('its site is not allowed');
   expect(await framed.agent.ok('browser_downloads')).toBe('No downloads.');
   await expect.poll(quarantined).toEqual([]);
+});
+
+test('a download that starts a moment after the click is waited for', async () => {
+  site.routes['/late'] = `<button onclick="fetch('/go').then(() => (location = '/file'))">Get</button>`;
+  const go = new Promise((resolve) => (site.routes['/go'] = (_, response) => resolve(response)));
+  const agent = await w.agent();
+  const page = await agent.ok('browser_navigate', { url: `${site.origin}/late` });
+  await agent.ok('browser_click', { target: ref(page, 'Get') });
+  const onprogress = async () => (await go).end();
+  expect(await agent.ok('browser_downloads', { path: 'late.csv' }, { onprogress })).toContain('Saved');
+  expect(await agent.call('browser_downloads', { action: 'save' })).toMatch(/^error\[invalid_input\]/);
 });

@@ -29,6 +29,11 @@ test('a long page fits in 2,000 px from top to bottom, and an element is cut out
   const full = await shoot({ fullPage: true });
   expect(full.height).toBe(2000);
   expect([full.at(5, 5), full.at(5, 1995)]).toEqual(['00ff00', '0000ff']);
+  const spelt = await agent.raw('browser_take_screenshot', { format: 'JPG', full_page: true, filename: 'a.jpg' });
+  expect(spelt.content).toMatchObject([
+    { text: expect.stringMatching(/^No file.*Scaled/) },
+    { mimeType: 'image/jpeg' },
+  ]);
   const element = await shoot({ target: ref(await agent.ok('browser_snapshot'), '0000ff') });
   expect([element.width, element.height, element.count('0000ff')]).toEqual([200, 100, 20_000]);
 });
