@@ -130,7 +130,8 @@ function assessCommand(effect: CommandEffect, { config }: Situation): Finding[] 
     return [...findings, { rule: 'command.unsandboxed', risk: 'critical', reason }];
   }
   const allowed = allowance(script, rules);
-  const offers = findings.length > 0 || effect.secrets ? [] : offersFor(script, effect);
+  const offers =
+    findings.length > 0 || effect.secrets || !(effect.network || effect.git) ? [] : offersFor(script, effect);
   const hostsAllowed = allowed?.hosts.length && effect.hosts.every((host) => allowed.hosts.includes(host));
   if (effect.network && !hostsAllowed) high('command.network', reasons.network, offers);
   findings.push(...assessHosts(effect.hosts, config.sites).filter(({ floor }) => floor === 'deny' || !hostsAllowed));

@@ -12,6 +12,7 @@ import type { Files } from '../workspace/files.ts';
 import { fileNames, fileText, listEffect, type Place, regularFile, writeEffect } from '../workspace/place.ts';
 import { deletionOf, moveEffects } from '../workspace/reach.ts';
 import { decode, encode, isBinary, maxTextBytes, type TextFile } from '../workspace/text.ts';
+import { dryRun, rehearse } from './dry-run.ts';
 import { lenient, lookEffect, path } from './fs.ts';
 import { type Context, defineTool, type Tool, type ToolDefinition } from './tool.ts';
 
@@ -38,16 +39,6 @@ interface ChangeTool<Input extends ChangeInput>
   draft(args: z.output<Input>, files: Files): Draft;
 }
 
-const dryRun = z.boolean().optional();
-
-function rehearse(change: Change, { judge, session }: Context): Part[] {
-  const { decision, findings } = judge.decide(session, change.effects);
-  const reasons = [...new Set(findings.filter((found) => found.decision === decision).map(({ reason }) => reason))];
-  if (decision === 'deny') throw new Failure('denied', `This would not be allowed. ${reasons.join(' ')}`);
-  const asking = decision === 'ask' ? [`It would need the owner's approval. ${reasons.join(' ')}`] : [];
-  return ['Dry run: nothing was changed.', ...asking, ...change.preview()];
-}
-
 /** A change is worked out in full before it is judged, so the owner approves the very bytes that are written. */
 function defineChange<Input extends ChangeInput>({ draft, ...tool }: ChangeTool<Input>): Tool {
   const look = async (args: z.output<Input>, { files }: Context) => {
@@ -72,7 +63,9 @@ function defineChange<Input extends ChangeInput>({ draft, ...tool }: ChangeTool<
       let { change } = seen;
       for (let attempt = 1; !(change instanceof Failure); attempt++) {
         try {
-          return args.dryRun ? rehearse(change, context) : await change.apply(context);
+          return args.dryRun
+            ? [...rehearse(change.effects, context), ...change.preview()]
+            : await change.apply(context);
         } catch (error) {
           const isStale = error instanceof Failure && error.code === 'changed';
           if (!isStale || context.approved || attempt === maxAttempts) throw error;

@@ -14,7 +14,7 @@ import { atEntry, type OpenFile, readAt } from '../workspace/folder.ts';
 import { existing, fileNames, fileText, listEffect, type Place, regularFile } from '../workspace/place.ts';
 import { findFiles, findLines, type Query } from '../workspace/search.ts';
 import { isBinary } from '../workspace/text.ts';
-import { childrenOf, type Found, walk } from '../workspace/walk.ts';
+import { childrenOf, type Found, holdsUnnamed, walk } from '../workspace/walk.ts';
 import { lenient, lookEffect, path } from './fs.ts';
 import { cursor, defineTool } from './tool.ts';
 
@@ -114,6 +114,7 @@ function listing(place: Place, depth: number, files: Files): Part[] {
     if (lines.length > maxListed) return [fileNames(lines.join('\n')), `Only the first ${maxListed} are listed.`];
     if (!files.at(found.path).hidden) lines.push(visibleLine(name(found.path) + describeEntry(found)));
   }
+  if (holdsUnnamed(place.path)) return [fileNames(lines.join('\n')), 'Names that are not UTF-8 are left out.'];
   // The walk passes over a folder that it cannot read. For the one that was asked for, this says why.
   const isEmpty = lines.length === 1 && childrenOf(place.path).length === 0;
   return [fileNames(lines.join('\n')), ...(isEmpty ? ['The folder is empty.'] : [])];

@@ -9,6 +9,7 @@ import { execute } from '../terminal/exec.ts';
 import { commandText } from '../terminal/output.ts';
 import { commandEffect, needsOf } from '../terminal/request.ts';
 import type { Terminal, Wait } from '../terminal/terminal.ts';
+import { dryRun, rehearse } from './dry-run.ts';
 import { lenient } from './fs.ts';
 import { type Context, cursor, defineTool, type Tool, type ToolDefinition } from './tool.ts';
 
@@ -26,6 +27,12 @@ const id = z.coerce.string().optional();
 const cwd = z.string().optional();
 const hosts = z.array(z.string()).max(20).optional();
 const timeoutSeconds = z.coerce.number().min(0).max(3600).optional();
+/** Other tools of this kind take these. Passing over one would run a different command from the one that was meant. */
+const refused = {
+  env: z.never({ error: 'is not taken; set variables in the command, as in NAME=value program' }).optional(),
+  stdin: z.never({ error: 'is not taken; use a pipe or a here-document in the command' }).optional(),
+  args: z.never({ error: 'is not taken; put the arguments in the command' }).optional(),
+};
 const waitFor = z.string().max(1000).optional();
 
 const otherNames: Record<string, RegExp> = {
@@ -52,6 +59,9 @@ function terminalTool<Input extends z.ZodObject, Seen = undefined>(tool: ToolDef
   };
   return defineTool({
     ...tool,
+    effects: (args, seen) => (args.dryRun ? [] : tool.effects(args, seen)),
+    run: (args, context, seen) =>
+      args.dryRun ? rehearse(tool.effects(args, seen), context) : tool.run(args, context, seen),
     offered: ({ readOnly }, { workspaces }) => !readOnly && listWorkspaces(workspaces).some(({ terminal }) => terminal),
     respell: (args) => lenient(tool.input)(Object.fromEntries(Object.entries(args).map(respelled))),
   });
@@ -110,9 +120,11 @@ const exec = terminalTool({
     git: flag,
     secrets: flag,
     unsandboxed: flag,
+    dryRun,
     cursor,
+    ...refused,
   }),
-  unlisted: ['cursor'],
+  unlisted: ['cursor', 'env', 'stdin', 'args'],
   readOnly: false,
   destructive: true,
   may: ['command'],
@@ -135,8 +147,10 @@ const open = terminalTool({
     timeoutSeconds,
     network: flag,
     git: flag,
+    dryRun,
+    ...refused,
   }),
-  unlisted: ['timeoutSeconds', 'network', 'git'],
+  unlisted: ['timeoutSeconds', 'network', 'git', 'dryRun', 'env', 'stdin', 'args'],
   readOnly: false,
   destructive: true,
   may: ['command', 'serve'],
@@ -159,7 +173,8 @@ const open = terminalTool({
 const write = terminalTool({
   name: 'terminal_write',
   description: 'Type into a terminal, press Enter, and read.',
-  input: z.object({ id, text: shellText, enter: flag, waitFor, timeoutSeconds }),
+  input: z.object({ id, text: shellText, enter: flag, waitFor, timeoutSeconds, dryRun }),
+  unlisted: ['dryRun'],
   readOnly: false,
   destructive: true,
   may: ['command'],

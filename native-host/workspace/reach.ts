@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { Failure } from '../../protocol/errors.ts';
 import { visibleLine } from '../../protocol/text.ts';
 import type { FileEffect } from '../policy/files.ts';
-import { isAutoRunPath, isGitPath, isSecretPath, isWithin } from '../policy/paths.ts';
+import { isAutoRunPath, isGitPath, isPackagePath, isSecretPath, isWithin } from '../policy/paths.ts';
 import { sizeText } from './failures.ts';
 import type { Files } from './files.ts';
 import {
@@ -16,7 +16,7 @@ import {
   versionOf,
   writeEffect,
 } from './place.ts';
-import { type Found, walk } from './walk.ts';
+import { type Found, holdsUnnamed, walk } from './walk.ts';
 
 const maxEntries = 100_000;
 const maxNamed = 20;
@@ -37,6 +37,12 @@ const workspacesIn = ({ path }: Place, files: Files): FileEffect[] =>
 
 export function deletionOf(place: Place, recursive: boolean, files: Files): { effects: FileEffect[]; holds?: string } {
   const contents = contentsOf(place);
+  const folders = [{ path: place.path, stats: existing(place) }, ...contents].filter(({ stats }) =>
+    stats.isDirectory(),
+  );
+  if (folders.some(({ path }) => holdsUnnamed(path))) {
+    throw new Failure('invalid_input', 'The folder holds a name that is not UTF-8, so nothing was deleted.');
+  }
   if (contents.length === 0) return { effects: [deleteEffect(place)] };
   if (!recursive && place.path !== place.root) {
     throw new Failure(
@@ -61,6 +67,10 @@ export function deletionOf(place: Place, recursive: boolean, files: Files): { ef
 
 const isGuarded = (place: Place): boolean => isSecretPath(place.path) || isLinked(place);
 
+/** The sandbox does not search packages for secrets, and one that is already running hides only what it found. */
+const escapesSandbox = (from: string, to: string, files: Files): boolean =>
+  isSecretPath(from) && (files.at(from).root !== files.at(to).root || isPackagePath(to));
+
 /** A new name can plant a file that other programs run, or strip a secret of the name that guards it. */
 export function moveEffects(from: Place, to: Place, files: Files): FileEffect[] {
   const all = [{ path: from.path, stats: existing(from) }, ...contentsOf(from)];
@@ -75,7 +85,12 @@ export function moveEffects(from: Place, to: Place, files: Files): FileEffect[] 
     const moved = { ...found, path: to.path + found.path.slice(from.path.length) };
     const isRun = isAutoRunPath(moved.path) || isGitPath(moved.path);
     if (isRun && moved.path !== to.path) planted.push(writeEffect({ path: moved.path }));
-    if (found.stats.isFile() && isGuarded(found) && !isGuarded(moved)) exposed.push(readEffect(found));
+    if (
+      found.stats.isFile() &&
+      isGuarded(found) &&
+      (!isGuarded(moved) || escapesSandbox(found.path, moved.path, files))
+    )
+      exposed.push(readEffect(found));
   }
   const link = from.stats?.isSymbolicLink() || undefined;
   return [

@@ -20,6 +20,14 @@ export const childrenOf = (path: string): Found[] =>
       }),
   );
 
+/** Whether some entry has a name that is not UTF-8. No path can spell it, so `childrenOf` leaves it out. */
+export const holdsUnnamed = (path: string): boolean =>
+  ifReachable(() =>
+    inFolder(path, (folder) =>
+      folder.entries().some(({ name }) => name.includes('\ufffd') && !statsAt(folder.at(name))),
+    ),
+  ) ?? false;
+
 /** All under a folder, each folder before what it holds. Symlinks are not followed. */
 export function* walk(path: string, enter: (folder: string) => boolean = () => true): Generator<Found> {
   for (const child of ifReachable(() => childrenOf(path)) ?? []) {

@@ -137,6 +137,25 @@ describe('in a workspace that allows commands', () => {
     await calls;
   });
 
+  test('a dry run says whether it would ask, and runs nothing', async () => {
+    expect(await run('touch dry', { dry_run: true })).toBe('Dry run: nothing was changed.');
+    expect(await run('touch dry; rm -r settings', { dryRun: true })).toContain("need the owner's approval");
+    expect(await agent.ok('terminal_open', { command: 'touch dry', dryRun: true })).toContain('Dry run');
+    expect(app.has('dry')).toBe(false);
+  });
+
+  test('a secret cannot be moved to where the sandbox does not look', async () => {
+    const move = { from: 'deploy', to: 'node_modules/deploy', dryRun: true };
+    expect(await agent.ok('fs_move', move)).toMatch(/need the owner's approval.*keys or passwords/);
+    expect(await agent.ok('fs_move', { ...move, to: 'release' })).not.toContain('approval');
+  });
+
+  test('a name that is not UTF-8 is not taken for an empty folder', async () => {
+    await run(String.raw`mkdir odd; touch $'odd/caf\xe9'`);
+    expect(await agent.ok('fs_list', { path: 'odd' })).toContain('not UTF-8');
+    expect(await agent.call('fs_delete', { path: 'odd', recursive: true })).toContain('not UTF-8');
+  });
+
   test('the owner can undo a command', async () => {
     await run('rm sum.test.js');
     await stage.cli('undo', '--confirm');
@@ -148,6 +167,7 @@ describe('in a workspace that allows commands', () => {
     [{ command: 'a\0b' }, 'invalid_input'],
     [{ command: 'é'.repeat(60_000) }, 'invalid_input'],
     [{ command: 'true', timeoutSeconds: -1 }, 'invalid_input'],
+    [{ command: 'true', env: { A: '1' } }, 'invalid_input'],
     [{ command: 'true', hosts: ['*'] }, 'invalid_input'],
     [{ command: 'true', cwd: 'sum.js' }, 'invalid_input'],
     [{ command: 'true', cwd: 'missing' }, 'not_found'],
