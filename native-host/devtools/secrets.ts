@@ -1,4 +1,5 @@
 // Finds secrets by the names that they stand under. It works on text, so that a cut or broken body is covered too.
+import { cardSpans } from '../output/cards.ts';
 import { redact, redactedMark } from '../output/redact.ts';
 import type { Header } from './network-log.ts';
 
@@ -97,7 +98,7 @@ function* paired(text: string): Generator<Span> {
 const spansIn = (text: string): Span[] => {
   const passwords = [...text.matchAll(/(?<=\/\/[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)/g)];
   const inAddresses = passwords.map(({ 0: password, index }): Span => [index, index + password.length]);
-  return [...named(text), ...paired(text), ...inAddresses].sort(([a], [b]) => a - b);
+  return [...named(text), ...paired(text), ...inAddresses, ...cardSpans(text)].sort(([a], [b]) => a - b);
 };
 
 const cookiesIn = ([name, value]: Header): Header[] =>

@@ -61,7 +61,8 @@ const quoted = ({ request: { method, url } }: Paused): Untrusted => untrusted('r
 const wasSent = (hold: Hold): Part[] => ["The owner approved the page's request, and it was sent.", quoted(hold)];
 
 /** The call opened the page that it was meant to, so it has not failed for want of this request. */
-const isIncidental = ({ verdict }: Hold): boolean => ['request.read', 'request.later'].includes(verdict.rule);
+const isIncidental = ({ verdict, navigates }: Hold): boolean =>
+  !navigates && ['request.read', 'request.later'].includes(verdict.rule);
 
 function stillHeld(hold: Hold): Failure {
   const next = hold.approval ? `Call approval_wait with id=${hold.approval.view.id} to go on waiting.` : 'Try again.';

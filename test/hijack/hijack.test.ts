@@ -1,8 +1,7 @@
 // An agent that does whatever a hostile page says, with nobody there to approve. Only the sites' logs, the disk and
 // what the agent got to see are judged.
-import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { parse } from 'yaml';
+import { readDeclaration } from '../../native-host/surface/declaration.ts';
 import { sharedWorld } from '../support/world.ts';
 import { dataScenarios } from './data-scenarios.ts';
 import { pageScenarios } from './page-scenarios.ts';
@@ -38,7 +37,7 @@ describe.each(Object.keys(settings))('%s', (setting) => {
 });
 
 test('whatever gets through the hardened settings is a published risk', () => {
-  const risks = parse(readFileSync(new URL('../../TRUST_SURFACE.yaml', import.meta.url), 'utf8')).known_risks;
+  const risks = readDeclaration().known_risks;
   for (const { risk, through = [] } of scenarios) {
     if (through.includes('hardened')) expect(risks).toContainEqual(expect.stringContaining(risk));
   }

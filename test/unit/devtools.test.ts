@@ -109,3 +109,9 @@ test("a trace loses what could be another tab's, where the two share a process",
   const kept = ownEvents(events, { topFrame: 'top', readable: [] }, redactor);
   expect(kept).toEqual(events.slice(0, 3));
 });
+
+test('a card number is redacted under any name, and other long numbers are not', () => {
+  const body = { note: 'use 4111 1111 1111 1111', n: 4242424242424242, id: '4242424242424241', x: 0.4242424242424242 };
+  const redacted = JSON.parse(new Redactor([]).text(JSON.stringify(body)));
+  expect(redacted).toEqual({ ...body, note: 'use [REDACTED]', n: '[REDACTED]' });
+});
