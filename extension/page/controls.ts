@@ -38,8 +38,9 @@ export class Controls {
     }
     if (!hint || !isSeen(box)) return undefined;
     if (hint === 'draggable' || hint === 'dropzone') return hint;
-    if (this.#onlyWraps(box) || (hint === 'listener' && this.#listensForOthers(box))) return undefined;
-    return role === 'heading' || element.localName === 'img' ? role : 'clickable';
+    if (this.#onlyWraps(box) || (hint !== 'pointer' && this.#listensForOthers(box))) return undefined;
+    if (role === 'heading' || element.localName === 'img') return role;
+    return hint === 'hoverable' ? hint : 'clickable';
   }
 
   #inner(box: Box): Box[] {

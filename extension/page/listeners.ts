@@ -13,6 +13,8 @@ const gestures: Record<string, Gesture | undefined> = {
   mouseup: 'click',
   mouseenter: 'click',
   mouseover: 'click',
+  pointerenter: 'click',
+  pointerover: 'click',
   pointerdown: 'click',
   pointerup: 'click',
   drop: 'drop',

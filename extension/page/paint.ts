@@ -83,7 +83,10 @@ export class Paint {
       return true;
     const hasIcon = (each: Element): boolean =>
       ['::before', '::after'].some((pseudo) => getComputedStyle(each, pseudo).content !== 'none');
-    return [element, ...element.children].some(hasIcon) || this.#patchesIn(element, patchDepth).length > 0;
+    return (
+      [element, ...childrenOf(element).filter((child) => child instanceof Element)].some(hasIcon) ||
+      this.#patchesIn(element, patchDepth).length > 0
+    );
   }
 
   /** Whether something other than a plain background, such as a positioned image, lies behind the text. */

@@ -16,7 +16,7 @@ export interface Gap {
 }
 
 /** Why an element that is not a control by its role may be one all the same. */
-export type Hint = 'pointer' | 'listener' | 'draggable' | 'dropzone';
+export type Hint = 'pointer' | 'listener' | 'hoverable' | 'draggable' | 'dropzone';
 
 export class Box {
   readonly kind = 'box';

@@ -15,7 +15,7 @@ import { cellsOf, Markers } from './structure.ts';
 const optionsShown = 25;
 /** A clickable area with more text than this is written as a container, so that its structure is kept. */
 const longestAreaName = 200;
-const areaRoles = /^(?:clickable|draggable|dropzone)$/;
+const areaRoles = /^(?:clickable|hoverable|draggable|dropzone)$/;
 
 const isInlineControl = (role: string | undefined): boolean => role === 'link' || role === 'button';
 const quoted = (name: string): string => (name ? ` ${JSON.stringify(name)}` : '');
@@ -186,7 +186,7 @@ class Writer {
         : nameBy(children);
     const name = this.#names.of(element, role, content);
     if (!operated && !name && inner.length === 0) return;
-    const ownLine = !isInlineControl(role) && role !== 'img' && role !== 'clickable';
+    const ownLine = !isInlineControl(role) && role !== 'img' && role !== 'clickable' && role !== 'hoverable';
     if (ownLine) this.out.end();
     this.#head(box, role, name, operated !== undefined);
     this.#value(element, says(name, shown) ? ownValue(box) : shown);

@@ -1,6 +1,7 @@
 // One pass over the composed tree. It runs for each of 100,000 elements, so it asks the browser as little as it can.
 import { childrenOf, isFrame, matches, shadowRootOf, withoutInvisibles } from './dom.ts';
 import { generatedText, mayHaveGeneratedText } from './generated.ts';
+import { hoverTriggers } from './hover-rules.ts';
 import { areasOf } from './image-map.ts';
 import { controlRoles, roleOf } from './roles.ts';
 import { Box, type Gap, type Hint, isInline, type Piece, type Scene } from './scene.ts';
@@ -55,6 +56,7 @@ class Walk {
   readonly #levels: Level[] = [];
   #characters = 0;
   #generating: Set<Element> | undefined;
+  #hoverable: ReadonlySet<Element> | undefined;
 
   constructor(sight: Sight) {
     this.#sight = sight;
@@ -62,6 +64,7 @@ class Walk {
 
   run(root: Element, mostElements: number): Scene {
     const scene = this.#scene;
+    this.#hoverable = hoverTriggers(root);
     this.#open(this.#sight.locate(root), undefined);
     for (let level = this.#levels.at(-1); level; level = this.#levels.at(-1)) {
       const node = level.nodes[level.next++];
@@ -181,7 +184,8 @@ class Walk {
     if (gestures.includes('drop')) return 'dropzone';
     const focusable =
       hasAttributes && /^\d/.test(element.getAttribute('tabindex') ?? '') && !matches(element, 'pre,[role]');
-    return focusable || gestures.includes('click') ? 'listener' : undefined;
+    if (focusable || gestures.includes('click')) return 'listener';
+    return this.#hoverable?.has(element) ? 'hoverable' : undefined;
   }
 }
 

@@ -1,4 +1,4 @@
-// Other names for the arguments of the input tools, as other browser tools have them.
+// Other names for the arguments of the page tools, as other browser tools have them.
 import * as z from 'zod';
 
 type Args = Record<string, unknown>;
@@ -33,6 +33,12 @@ export const respellDrag = (args: Args): Args =>
     dx: ['deltaX'],
     dy: ['deltaY'],
   });
+
+/** Other tools give a wait's limit in milliseconds. */
+export function respellWait({ timeout, ...raw }: Args): Args {
+  const time = typeof timeout === 'number' ? Math.min(timeout > 55 ? timeout / 1000 : timeout, 55) : undefined;
+  return renamed({ time, ...raw }, { text: [], textGone: ['gone'], time: ['seconds', 'timeoutSeconds'] });
+}
 
 export function respellScroll(raw: Args): Args {
   const args = renamed(raw, { target, direction: ['to'], pixels: ['amount', 'distance', 'deltaY', 'dy', 'y'] });

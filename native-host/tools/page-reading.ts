@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { respellWait, spelt } from './input-spellings.ts';
 import { glanceAtPage, lookAtPage, reads, report, target } from './page.ts';
 import { cursor, defineTool } from './tool.ts';
 
@@ -6,6 +7,7 @@ const snapshot = defineTool({
   name: 'browser_snapshot',
   description: 'The page as text, with a ref on each control. Pass a ref as "target" to other tools.',
   input: z.object({ target: target.optional(), cursor }),
+  respell: spelt(),
   readOnly: true,
   may: ['read'],
   look: (_, context) => glanceAtPage(context),
@@ -40,6 +42,7 @@ const find = defineTool({
       cursor,
     })
     .refine(({ text, query, regex, cursor }) => text ?? query ?? regex ?? cursor, 'give text or regex'),
+  respell: spelt({ regex: ['pattern'] }),
   readOnly: true,
   may: ['read'],
   look: (_, context) => lookAtPage(context),
@@ -56,6 +59,7 @@ const read = defineTool({
   name: 'browser_read',
   description: "The page's main content as Markdown, without refs.",
   input: z.object({ target: target.optional(), cursor }),
+  respell: spelt(),
   readOnly: true,
   may: ['read'],
   look: (_, context) => lookAtPage(context),
@@ -72,7 +76,8 @@ const waitFor = defineTool({
       textGone: words.optional(),
       time: z.number().min(0).max(55).optional(),
     })
-    .refine((args) => Object.keys(args).length > 0, 'give text, textGone or time'),
+    .refine((args) => Object.values(args).some((value) => value !== undefined), 'give text, textGone or time'),
+  respell: respellWait,
   readOnly: true,
   may: ['read'],
   look: (_, context) => lookAtPage(context),

@@ -328,6 +328,22 @@ test('the areas of an image map, and the items of a container that listens for t
   expect(await click('clickable "Two"')).toContain('Item 2');
 });
 
+test('a menu that only a style sheet opens can be hovered', async () => {
+  const page = await v.see(`<style>.menu ul { display: none } a:hover, .menu:hover > ul { display: block }</style>
+    <div class=menu>Products<ul><li><a href=/tea>Tea</a></ul></div><p>Other`);
+  const target = ref(page, 'hoverable "Products"');
+  expect(await v.agent.ok('browser_hover', { target })).toContain('link "Tea"');
+  expect(await v.agent.ok('browser_snapshot', { ref: target })).not.toContain('Other');
+  expect(await v.agent.call('browser_wait_for', { text: 'Coffee', timeout: 100 })).toContain('within 0.1 s');
+});
+
+test('a cover is named by its words too, also if it is a form with a field named id', async () => {
+  const page = await v.see(`<button>Go</button><form aria-label=Consent style="position:fixed;inset:0">
+    We use cookies<input type=hidden name=id><button>Fine</button></form>`);
+  const reply = await v.agent.call('browser_click', { target: ref(page, 'Go') });
+  expect(reply).toMatch(/^error\[covered\].*"Consent": We use cookies/s);
+});
+
 test('a password is masked in every view, also once it is revealed or used as a label', async () => {
   const page =
     await v.see(`<input id=a type=password aria-label=First value=hunter1><button aria-labelledby=a>x</button>

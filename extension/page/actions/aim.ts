@@ -2,14 +2,19 @@
 import type { Point } from '../../../protocol/actions.ts';
 import { throwIfAborted } from '../../../protocol/async.ts';
 import { Failure } from '../../../protocol/errors.ts';
+import { clip } from '../../../protocol/text.ts';
 import { isDisabled, labelOf } from '../aria.ts';
-import { closest, fromPage, isFrame, isWithin, nextFrame, parentOf } from '../dom.ts';
+import { closest, fromPage, isFrame, isWithin, nextFrame, parentOf, squeeze } from '../dom.ts';
 import { imageOf } from '../image-map.ts';
+import { textOf } from '../scene.ts';
+import { Sight } from '../sight.ts';
+import { see } from '../walk.ts';
 import { animating } from './aftermath.ts';
 import { controls, mayStandIn, refusal } from './describe.ts';
 import { bringTo, centreOf, distance, fromFrame, hitAt, isShown, pointsOn } from './geometry.ts';
 import type { Subject } from './run.ts';
 
+const coverElements = 100;
 const readyMs = 5000;
 /** A banner or dialog with controls of its own is waiting for an answer, and seldom goes by itself. */
 const answerableMs = 2000;
@@ -67,6 +72,14 @@ function pointFor(subject: Subject, surfaces: Element[]): Point | undefined {
   return throughInner;
 }
 
+/** A banner may be known by its label, its id or its words. */
+function coverLabel(cover: Element): string {
+  const label = labelOf(cover);
+  const id = cover.getAttribute('id');
+  const words = clip(squeeze(textOf(see(cover, new Sight(), coverElements).pieces)), 100);
+  return `${label}${id ? ` #${clip(id, 60)}` : ''}${label.includes(words.slice(0, 20)) ? '' : `: ${words}`}`;
+}
+
 /** Names the whole banner or dialog, not the piece of it that happens to be at the point. */
 function covered(element: Element, point: Point): Failure {
   const hit = hitAt(point);
@@ -77,7 +90,7 @@ function covered(element: Element, point: Point): Failure {
   }
   const why = 'Another element is in the way, so nothing was done. Close or move it first:';
   const Kind = !isWithin(element, cover) && cover.querySelector(controls) ? AwaitsAnswer : Failure;
-  return new Kind('covered', why, fromPage(`${labelOf(cover)}${cover.id && ` #${cover.id.slice(0, 60)}`}`));
+  return new Kind('covered', why, fromPage(coverLabel(cover)));
 }
 
 function tryAim(subject: Subject): Point | Failure {
