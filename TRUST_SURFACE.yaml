@@ -21,8 +21,11 @@ entrypoints:
 # What may run under the host, by file name; a Node program goes by its script. `children: any` covers all below it.
 processes:
   - { programs: [host.js], purpose: The host }
-  - { programs: [browser], children: any, purpose: "The dedicated browser, its helpers, and the relay that it starts" }
-  - { programs: [cat, sh], purpose: Copy the relay's bytes between the extension and the host }
+  - {
+      programs: [browser],
+      children: any,
+      purpose: "The dedicated browser, its helpers, and the relay with its sh and two cats",
+    }
   - { programs: [rg], purpose: Searches a workspace }
   - { programs: [sh], purpose: "Kills the browser if the host dies, before a held request can leave" }
   - { programs: [bwrap], children: any, purpose: The sandbox and the commands in it }

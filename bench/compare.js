@@ -24,9 +24,9 @@ const stage = new World();
 const site = await stage.site(routes());
 const peers = await installPeers();
 const browser = join(stage.folder, 'chromium');
-const chromium = (await stage.run('doctor', '--json').then(({ stdout }) => JSON.parse(stdout))).checks.find(
-  ({ name }) => name === 'browser',
-);
+const chromium = (
+  await stage.run('doctor', '--no-launch', '--json').then(({ stdout }) => JSON.parse(stdout))
+).checks.find(({ name }) => name === 'browser');
 const quiet = `--disable-background-networking --disable-component-update --disable-sync --no-first-run${process.getuid() === 0 ? ' --no-sandbox' : ''}`;
 writeFileSync(browser, `#!/bin/sh\nexec '${/\/\S+/.exec(chromium.detail)[0]}' ${quiet} "$@"\n`, { mode: 0o700 });
 
@@ -147,22 +147,24 @@ async function assertWhole(snapshot, url) {
 async function large() {
   const who = names.slice(0, 4);
   const tokens = {};
+  const held = {};
   const wholeSnapshot = (path) => async (tool, _, name) => {
     await tool.navigate(site.origin + path);
     await pause(gapMs * 5);
     const { ms, result } = await timed(tool.snapshot);
+    held[name] = ownMemory(worlds[name]);
     tokens[name] = peers.countTokens(result);
     if (name === 'chaperone') await assertWhole(result, site.origin + path);
     await tool.navigate(`${site.origin}/small`);
     return ms;
   };
   row('whole snapshot of stdtypes.html, ms', await inTurns(5, 0, who, wholeSnapshot(largePage)), allPeers, 0.33);
+  row('memory after the fifth of those, MB', held, nodePeers, 0.5);
   row('tokens, stdtypes.html', tokens, ['playwright'], 0.4);
   for (const page of Object.keys(pages).slice(2)) {
     await inTurns(1, 0, who, wholeSnapshot(`/${page}`));
     row(`tokens, ${page}`, tokens, ['playwright'], 0.4);
   }
-  row('memory after large pages, MB', memory(), nodePeers, 0.5);
 }
 
 const memory = () => Object.fromEntries(names.slice(0, 4).map((name) => [name, ownMemory(worlds[name])]));

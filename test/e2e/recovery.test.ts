@@ -13,7 +13,8 @@ const routes = () => ({
 function kill(w, role, signal = 'SIGKILL') {
   const pids = processesOf(w, role);
   expect(pids, `a ${role} process`).not.toEqual([]);
-  for (const pid of pids) process.kill(pid, signal);
+  // The relay's other half ends by itself.
+  for (const pid of role === 'relay' ? pids.slice(0, 1) : pids) process.kill(pid, signal);
 }
 
 async function worksAgain(agent, site) {
