@@ -1,7 +1,7 @@
 // The one road for every call: validate → classify → decide → approve → run → redact → label → audit.
 import { createHash } from 'node:crypto';
 import type { Reply, ToolListing } from '../protocol/agent.ts';
-import { linked, throwIfAborted } from '../protocol/async.ts';
+import { abortFailure, linked, throwIfAborted } from '../protocol/async.ts';
 import { Failure } from '../protocol/errors.ts';
 import { clip, webOrigin } from '../protocol/text.ts';
 import { untrusted } from '../protocol/untrusted.ts';
@@ -12,7 +12,7 @@ import type { Entry } from './audit/record.ts';
 import { pausedFailure, verdictEntry } from './judge.ts';
 import { isUntrusted, mapText, type Part } from './output/parts.ts';
 import { redact } from './output/redact.ts';
-import { failureParts, renderReply } from './output/reply.ts';
+import { failureParts, renderFailure, renderReply } from './output/reply.ts';
 import type { Verdict } from './policy/decide.ts';
 import { type Effect, ruleFor } from './policy/effects.ts';
 import type { Services } from './services.ts';
@@ -64,6 +64,8 @@ export class Gate {
         this.#running.delete(own);
       }
     });
+    // Nobody reads this reply, so the notices and the pages of an earlier one are kept for the next call.
+    if (signal.aborted) return renderFailure(abortFailure(signal));
     const page =
       parts instanceof LaterPage ? this.#screen(session, [...parts]) : this.#firstPage(session, parts, isError);
     this.#services.provenance.returned(page);

@@ -55,9 +55,10 @@ const batch = defineTool({
         parts.push(`Step ${index + 1}, ${tool}:`, ...reply);
       } catch (error) {
         const { code, message, details } = Failure.from(error);
+        const rest = `Steps done before it: ${index}. Steps not run after it: ${steps.length - index - 1}.`;
+        if (signal.aborted) session.notify(`A batch was cut short at step ${index + 1}. ${rest}`);
         // A failure starts the reply, so what the earlier steps said follows it.
         session.notify(...parts);
-        const rest = `Steps done before it: ${index}. Steps not run after it: ${steps.length - index - 1}.`;
         throw new Failure(code, `Step ${index + 1} (${tool}) failed. ${rest} ${message}`, ...details);
       }
     }

@@ -112,7 +112,8 @@ test("a client's deadline stops a batch, and progress keeps a long call alive", 
   ];
   await expect(agent.raw('browser_batch', { steps }, { timeout: 300 })).rejects.toThrow(/timed out/i);
   const progress = [];
-  await agent.ok('browser_wait_for', { time: 3 }, { onprogress: (report) => progress.push(report.progress) });
+  const onprogress = (report) => progress.push(report.progress);
+  expect(await agent.ok('browser_wait_for', { time: 3 }, { onprogress })).toContain('A batch was cut short at step 1.');
   expect(progress.slice(0, 2)).toEqual([1, 2]);
   expect(hits('overdue')).toEqual([]);
 });
