@@ -52,7 +52,7 @@ try {
   report('fs_read of 10 KB', read, 5, ' ms');
 
   for (const [what, query, flags] of [
-    ['content', { pattern: 'value4999\\d' }, ['--line-number', 'value4999\\d']],
+    ['content', { pattern: 'value4999[89]' }, ['--line-number', 'value4999[89]']],
     ['names', { glob: 'f4999*.js' }, ['--files', '--glob', 'f4999*.js']],
   ]) {
     const [ours, bare] = await medians(
