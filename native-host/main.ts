@@ -6,16 +6,28 @@ import { runHost } from './host.ts';
 import { hostLogStream } from './host-log.ts';
 import { claimSockets } from './transport/listen.ts';
 
-const { values } = parseArgs({ options: { headless: { type: 'boolean' }, stay: { type: 'boolean' } } });
-const home = findHome();
-prepareHome(home);
-const log = pino({ base: { pid: process.pid } }, hostLogStream(home));
-process.on('unhandledRejection', (error) => log.error({ err: error }, 'unhandled rejection'));
-process.on('uncaughtExceptionMonitor', (error) => log.fatal({ err: error }, 'the host is ending'));
+const flag = { type: 'boolean' } as const;
+const { values } = parseArgs({ options: { headless: flag, stay: flag, 'load-only': flag } });
 
-const sockets = await claimSockets(home);
-if (sockets) {
-  process.stdout.on('error', () => {}).write('ready\n');
-  await runHost(home, sockets, values, log);
+async function main(): Promise<void> {
+  const home = findHome();
+  prepareHome(home);
+  const log = pino({ base: { pid: process.pid } }, hostLogStream(home));
+  process.on('unhandledRejection', (error) => log.error({ err: error }, 'unhandled rejection'));
+  const logEnd = (error: unknown): void => log.fatal({ err: error }, 'the host is ending');
+  process.on('uncaughtExceptionMonitor', logEnd);
+  try {
+    const sockets = await claimSockets(home);
+    if (sockets) {
+      process.stdout.on('error', () => {}).write('ready\n');
+      await runHost(home, sockets, values, log);
+    }
+  } catch (error) {
+    logEnd(error);
+    process.exit(1);
+  }
+  process.exit(0);
 }
-process.exit(0);
+
+// The build loads the host to save its bytecode.
+if (!values['load-only']) void main();

@@ -1,6 +1,6 @@
 // Bundles the host's programs. Reading one file in place of hundreds is most of a command's start-up time.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, rmSync } from 'node:fs';
+import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const common = {
@@ -20,7 +20,6 @@ for (const stale of ['dist/chunks', 'dist/bytecode']) rmSync(stale, { recursive:
 await build({
   ...common,
   entryPoints: {
-    host: 'native-host/main.ts',
     analysis: 'native-host/devtools/analysis/main.ts',
     relay: 'native-host/relay.ts',
     inside: 'native-host/sandbox/inside.ts',
@@ -44,19 +43,25 @@ await build({
   format: 'iife',
   minify: true,
 });
-// The commands are one function in a plain script, because Node 20 keeps bytecode for nothing else.
+// The commands and the host are each one function in a plain script, because Node 20 keeps bytecode for nothing else.
 await build({
   ...common,
-  entryPoints: { cli: 'native-host/cli/main.ts' },
+  entryPoints: { cli: 'native-host/cli/main.ts', 'host-script': 'native-host/main.ts' },
   format: 'cjs',
   supported: { 'dynamic-import': false },
   banner: { js: "(function(require,__meta){'use strict';" },
   footer: { js: '})' },
   define: { 'import.meta': '__meta', __filename: '__meta.filename', __dirname: '__meta.dirname' },
 });
+writeFileSync('dist/host.js', "import { runScript } from '../bin/run-script.js';\nrunScript('host-script');\n");
 copyFileSync('node_modules/sql.js/dist/sql-wasm.wasm', 'dist/sql-wasm.wasm');
 await import('./describe-tools.js');
-execFileSync(process.execPath, ['tooling/save-bytecode.js', 'policy-surface'], {
-  env: { CHAPERONE_HOME: 'dist/no-such-home' },
-  stdio: ['ignore', 'ignore', 'inherit'],
-});
+
+const saveBytecode = (flags, ...command) =>
+  execFileSync(process.execPath, [...flags, 'tooling/save-bytecode.js', ...command], {
+    env: { CHAPERONE_HOME: 'dist/no-such-home' },
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
+saveBytecode([], 'cli', 'policy-surface');
+// V8 takes bytecode only under the flags that it was saved with: those of reach-host.ts.
+saveBytecode(['--max-semi-space-size=2'], 'host-script', '--load-only');

@@ -38,6 +38,6 @@ if (!Object.keys({ ...dependencies, ...devDependencies }).every((name) => exists
 
 const shared = ['protocol', 'manifests', 'extension', 'package.json', 'package-lock.json'];
 await step('extension', [...shared, 'wxt.config.ts'], () => run('node_modules/.bin/wxt', 'build', '--level', 'warn'));
-await step('host', [...shared, 'native-host', 'tooling'], () => import('./bundle.js'));
+await step('host', [...shared, 'bin', 'native-host', 'tooling'], () => import('./bundle.js'));
 
 if (process.argv.includes('--browser')) await import('./system-packages.js');

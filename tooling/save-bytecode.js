@@ -1,7 +1,9 @@
-// Runs the command that it is given, and saves the bytecode of all that this compiled for bin/chaperone.js.
+// Runs the bundle that it is given with the arguments after it, and saves the bytecode of all that this compiled.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { cache, script } from '../bin/chaperone.js';
+import { runScript } from '../bin/run-script.js';
+
+const { script, cache } = runScript(...process.argv.splice(2, 1));
 
 process.on('exit', () => {
   mkdirSync(dirname(cache), { recursive: true });

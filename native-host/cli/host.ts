@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { parseInput } from '../../protocol/rpc.ts';
 import { inspectConfig, readConfig } from '../config/file.ts';
@@ -13,6 +14,7 @@ async function mcp(flags: unknown): Promise<void> {
   const client = new AgentClient(findHome(), { name: 'mcp', ...parseInput(agentFlagsSchema, flags) });
   // The host starts while the SDK loads. If it cannot, the first request reports why.
   client.connect().catch(() => {});
+  await nextTurn();
   (await import('../mcp/server.ts')).serveMcp(client);
   process.stdin.once('close', () => process.exit(0));
 }

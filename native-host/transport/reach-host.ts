@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { Failure } from '../../protocol/errors.ts';
@@ -23,19 +24,17 @@ export async function reachHost(home: Home, name: SocketName, options: HostOptio
 
 async function startHost(home: Home, { headless, stay }: HostOptions): Promise<void> {
   prepareHome(home);
-  const { execa } = await import('execa');
   const flags = [...(headless ? ['--headless'] : []), ...(stay ? ['--stay'] : [])];
   // V8 would let the young generation grow to 48 MB, which a host that mostly waits has no use for.
-  const host = execa(process.execPath, ['--max-semi-space-size=2', installed.host, ...flags], {
-    env: { CHAPERONE_HOME: home.root },
+  // Not through execa, whose loading would hold up every cold start.
+  const host = spawn(process.execPath, ['--max-semi-space-size=2', installed.host, ...flags], {
+    env: { ...process.env, CHAPERONE_HOME: home.root },
     cwd: '/',
     stdio: ['ignore', 'pipe', 'ignore'],
     detached: true,
-    buffer: false,
-    reject: false,
   });
   // The host writes one line once its sockets are bound.
-  await Promise.race([once(host.stdout, 'data'), host]);
+  await Promise.race([once(host.stdout, 'data'), once(host, 'exit')]);
   host.stdout.destroy();
   host.unref();
 }
