@@ -1,4 +1,4 @@
-// The first snapshot of a huge page, and how its time grows with the number of elements.
+// The first snapshot of a huge page, and how the time of all its cursors grows with the number of elements.
 import assert from 'node:assert';
 import { outside, ref, World } from '../test/support/stage.js';
 
@@ -37,14 +37,14 @@ try {
       });
       const [clickMs, clicked] = await timed(() => agent.ok('browser_click', { target: ref(reply, 'Last') }));
       assert.match(clicked, /Clicked/);
-      times.push(firstMs);
+      times.push(firstMs + restMs);
       const target = elements === 100_000 ? ' (target: under 3000 ms)' : '';
       console.log(
         `${kind}, ${elements} elements: first snapshot ${firstMs} ms${target}, other cursors ${restMs} ms, click ${clickMs} ms`,
       );
     }
     const power = Math.log(times.at(-1) / times[0]) / Math.log(sizes.at(-1) / sizes[0]);
-    console.log(`${kind}: time grows as elements^${power.toFixed(2)} (target: about 1)`);
+    console.log(`${kind}: the time of all cursors grows as elements^${power.toFixed(2)} (target: about 1)`);
   }
 } finally {
   await world.close();

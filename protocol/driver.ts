@@ -22,6 +22,8 @@ export const outcomeSchema = z.object({
   hidden: z.int().optional(),
   /** The page is too large for all of it to have been looked at. */
   partial: z.boolean().optional(),
+  /** Only the top of a huge page is here. A snapshot of this ref with `isRest` gives the rest. */
+  rest: refSchema.optional(),
   httpStatus: z.int().optional(),
   stillLoading: z.boolean().optional(),
   dialog: dialogSchema.optional(),
@@ -43,7 +45,10 @@ export const driverContract = {
   previousUrl: { params: inTab, result: untrustedSchema },
   navigate: { params: inTab.extend({ url: z.string() }), result: outcomeSchema },
   back: { params: inTab, result: outcomeSchema },
-  snapshot: { params: inTab.extend({ ref: refSchema.optional() }), result: outcomeSchema },
+  snapshot: {
+    params: inTab.extend({ ref: refSchema.optional(), isRest: z.boolean().optional() }),
+    result: outcomeSchema,
+  },
   act: { params: inTab.extend({ action: actionSchema }), result: outcomeSchema },
   /** Waits for a navigation or for the requests of the last action, and reports as that action would have. */
   settle: { params: inTab, result: outcomeSchema },

@@ -78,7 +78,7 @@ export function createDriver(ports: DriverPorts): Handlers<DriverContract> {
   return {
     inspect: on(inspect),
     previousUrl: on(async (tab) => untrusted('browser', (await previousEntry(tab)).url)),
-    snapshot: on((tab, { ref }, signal) => snapshot(tab, ref, signal)),
+    snapshot: on(snapshot),
     read: on(read),
     find: on(find),
     waitFor: on(waitFor),

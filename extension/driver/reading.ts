@@ -2,6 +2,7 @@ import { linked, within } from '../../protocol/async.ts';
 import type { DriverContract, Outcome } from '../../protocol/driver.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { Params, Result } from '../../protocol/rpc.ts';
+import type { ViewRequest } from '../page/view-contract.ts';
 import { DocumentGone } from './frames.ts';
 import { comeToRest, outcomeOf, requirePage } from './outcome.ts';
 import type { Tab } from './tab.ts';
@@ -10,11 +11,16 @@ import { lookAt } from './views.ts';
 /** Styles and frames change without telling the top document, so a wait looks again at least this often. */
 const recheckMs = 250;
 
-export async function snapshot(tab: Tab, ref: string | undefined, signal: AbortSignal): Promise<Outcome> {
+export async function snapshot(
+  tab: Tab,
+  { ref, isRest }: Params<DriverContract, 'snapshot'>,
+  signal: AbortSignal,
+): Promise<Outcome> {
   if (tab.navigating) await comeToRest(tab, signal);
   if (!tab.dialog) requirePage(tab);
-  const { title, content, hidden, whole } = await lookAt(tab, { kind: 'snapshot', ref }, signal);
-  return { shows: 'page', content: ref ? content : [title, ...content], hidden, partial: !whole };
+  const request: ViewRequest = ref ? { kind: isRest ? 'rest' : 'snapshot', ref } : { kind: 'top' };
+  const { title, content, hidden, whole, rest } = await lookAt(tab, request, signal);
+  return { shows: 'page', content: ref ? content : [title, ...content], hidden, partial: !whole, rest };
 }
 
 export async function read(tab: Tab, { ref }: Params<DriverContract, 'read'>, signal: AbortSignal): Promise<Outcome> {

@@ -27,12 +27,18 @@ function patienceFor({ kind }: ViewRequest): { greetingMs: number; answerMs: num
     : { greetingMs: 2000, answerMs: 5000 };
 }
 
+/** A frame is always looked at whole. */
+function requestForFrames(request: ViewRequest): ViewRequest {
+  if (request.kind === 'top' || request.kind === 'rest') return { kind: 'snapshot' };
+  return 'ref' in request ? { ...request, ref: undefined } : request;
+}
+
 export async function lookAt(tab: Tab, request: ViewRequest, signal: AbortSignal): Promise<TabView> {
   const ref = 'ref' in request ? request.ref : undefined;
-  const inFrames = ref ? { ...request, ref: undefined } : request;
+  const inFrames = requestForFrames(request);
   const { greetingMs, answerMs } = patienceFor(request);
   // The other kinds say nothing of a frame that they cannot show, since that alone would tell what it holds.
-  const showsGaps = request.kind === 'snapshot' || request.kind === 'start' || request.kind === 'read';
+  const showsGaps = ['snapshot', 'start', 'read'].includes(inFrames.kind);
   const gap = (part: Untrusted): Untrusted[] => (showsGaps ? [part] : []);
   const totals = { whole: true, hidden: 0, matches: 0, silentFrames: 0 };
   let frames = 0;
@@ -89,7 +95,8 @@ export async function lookAt(tab: Tab, request: ViewRequest, signal: AbortSignal
     if (left > 0) content.push({ ...part, text: clip(part.text, left) });
     left -= part.text.length;
   }
-  return { ...totals, whole: totals.whole && left >= 0, content, title: view.title, httpStatus: view.httpStatus };
+  const { title, httpStatus, rest } = view;
+  return { ...totals, whole: totals.whole && left >= 0, content, title, httpStatus, rest };
 }
 
 /** What an action led to: the top of a new page, or what has changed on the same one. */

@@ -123,3 +123,13 @@ export class Lines {
     this.#marker = '';
   }
 }
+
+/** The lines that are not among `shown`. One that has changed since is kept, so that nothing is lost. */
+export function without(lines: readonly Line[], shown: readonly Line[]): Line[] {
+  const texts = new Map<Node, string[]>(shown.map(({ node }) => [node, []]));
+  for (const { node, text } of shown.toReversed()) texts.get(node)?.push(text);
+  return lines.filter(({ node, text }) => {
+    const left = texts.get(node);
+    return left?.at(-1) !== text || left.pop() === undefined;
+  });
+}

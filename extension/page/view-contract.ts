@@ -8,6 +8,9 @@ export type FrameSlot = z.infer<typeof frameSlotSchema>;
 
 const viewRequestSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(['snapshot', 'read']), ref: z.string().optional() }),
+  /** A snapshot that may leave the `rest` of a huge page for later. */
+  z.object({ kind: z.literal('top') }),
+  z.object({ kind: z.literal('rest'), ref: z.string() }),
   z.object({ kind: z.enum(['start', 'changes']) }),
   z.object({ kind: z.literal('find'), query: querySchema }),
   /** Only counts: `matches` is 1 if the text shows. */
@@ -22,6 +25,8 @@ const viewSchema = z.object({
   sections: z.array(z.union([untrustedSchema, frameSlotSchema])),
   /** False if a limit of size left some of the document out. */
   whole: z.boolean(),
+  /** The ref by which to ask for what was left for later. */
+  rest: z.string().optional(),
   hidden: z.int().optional(),
   matches: z.int().optional(),
   httpStatus: z.int().optional(),

@@ -4,7 +4,7 @@ import { fromPage, isFrame, squeeze } from './dom.ts';
 import { find, fold } from './find.ts';
 import { Focus } from './focus.ts';
 import { frameSlot } from './frames.ts';
-import type { Line } from './lines.ts';
+import { type Line, without } from './lines.ts';
 import { mainContent, writeMarkdown } from './markdown.ts';
 import type { Refs } from './refs.ts';
 import { precedes, type Region, replaceLines, Touched } from './regions.ts';
@@ -18,11 +18,15 @@ import { see } from './walk.ts';
 const smallPage = 1500;
 const mostCompared = 4 * smallPage;
 const mostElements = 500_000;
+/** All of a larger page takes seconds to look at, and an agent seldom reads past its top. */
+const hugePage = 25_000;
+const topOfHugePage = 5000;
 const startLength = 4000;
 
 type Content = Omit<View, 'title'>;
 type Comparison = { before: Line[]; after: Line[]; whole: boolean };
 type Look = Scene & { lines: Line[] };
+type Shown = Pick<Look, 'lines' | 'hidden'>;
 
 const titleLine = (): string =>
   `page ${JSON.stringify(clip(squeeze(document.title), 200))} ${clip(location.href, 500)}`;
@@ -57,6 +61,7 @@ export class Views {
   /** Where the known lines end, if only the top of the page has been looked at. */
   #knownUntil: Node | undefined;
   #isLarge = false;
+  #top: Shown = { lines: [], hidden: 0 };
 
   constructor(refs: Refs) {
     this.#refs = refs;
@@ -73,11 +78,12 @@ export class Views {
     const root = ('ref' in request && request.ref && this.#refs.resolve(request.ref)) || document.documentElement;
     const isPage = root === document.documentElement;
     switch (request.kind) {
-      case 'snapshot': {
-        const look = this.#look(root, sight, mostElements);
-        if (isPage) this.#remember(look);
-        return { sections: sectionsOf(look.lines), whole: !look.stoppedAt, hidden: look.hidden };
-      }
+      case 'snapshot':
+        return this.#snapshot(root, sight);
+      case 'top':
+        return root.getElementsByTagName('*')[hugePage] ? this.#topOf(root, sight) : this.#snapshot(root, sight);
+      case 'rest':
+        return this.#snapshot(root, sight, this.#top);
       case 'find': {
         const look = this.#look(root, sight, mostElements);
         if (this.#knownUntil) this.#remember(look);
@@ -105,6 +111,22 @@ export class Views {
       case 'changes':
         return this.#changes(sight);
     }
+  }
+
+  #snapshot(root: Element, sight: Sight, shown?: Shown): Content {
+    const look = this.#look(root, sight, mostElements);
+    if (root === document.documentElement) this.#remember(look);
+    const lines = shown ? without(look.lines, shown.lines) : look.lines;
+    const hidden = Math.max(0, look.hidden - (shown?.hidden ?? 0));
+    return { sections: sectionsOf(lines), whole: !look.stoppedAt, hidden };
+  }
+
+  #topOf(root: Element, sight: Sight): Content {
+    const look = this.#look(root, sight, topOfHugePage);
+    const { lines, hidden, stoppedAt } = look;
+    this.#remember(look);
+    this.#top = { lines, hidden };
+    return { sections: sectionsOf(lines), whole: true, hidden, rest: stoppedAt && this.#refs.of(root) };
   }
 
   #start(sight: Sight): Content {

@@ -6,6 +6,9 @@ const tokensPerReply = 6000;
 const tokensPerEnvelope = 40;
 const repliesKept = 8;
 
+const more = 'more: cursor=';
+export const moreLine = (cursor: string): string => more + cursor;
+
 /** A rough price in tokens, erring high for digits, punctuation and scripts other than Latin. */
 function price(code: number): number {
   if ((code >= 97 && code <= 122) || code === 32) return 0.19;
@@ -52,7 +55,8 @@ export class Pager {
     let budget = tokensPerReply;
     let source: string | undefined;
     for (const [index, part] of parts.entries()) {
-      if (isImage(part)) continue;
+      // A tool's own cursor must not be cut in two.
+      if (isImage(part) || (typeof part === 'string' && part.startsWith(more))) continue;
       const [from, text] = isUntrusted(part) ? [part.source, part.text] : [undefined, part];
       if (from !== undefined && from !== source) budget -= tokensPerEnvelope + Math.min(from.length, 300) / 2;
       source = from;
@@ -62,7 +66,7 @@ export class Pager {
       const cursor = `c${++this.#lastCursor}`;
       cursors.set(cursor, [mapText(part, () => text.slice(end)), ...parts.slice(index + 1)]);
       const head = end > 0 ? [mapText(part, () => text.slice(0, end).replace(/\n$/, ''))] : [];
-      return [...parts.slice(0, index), ...head, `more: cursor=${cursor}`];
+      return [...parts.slice(0, index), ...head, moreLine(cursor)];
     }
     return [...parts];
   }

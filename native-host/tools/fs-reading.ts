@@ -4,6 +4,7 @@ import type { SessionOptions } from '../../protocol/agent.ts';
 import { abortFailure, linked } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import { visibleLine } from '../../protocol/text.ts';
+import { moreLine } from '../output/pager.ts';
 import type { Part } from '../output/parts.ts';
 import type { Config } from '../policy/config.ts';
 import { isGitPath, isPackagePath } from '../policy/paths.ts';
@@ -87,7 +88,7 @@ const read = defineTool({
       const { text, exact, resume, atEnd, ...shown } = await excerptOf(file, head, { line, lines, byte }, signal);
       const parts: Part[] = file.stats.size === 0 ? ['The file is empty.'] : [fileText(place.path, text)];
       if (!exact) parts.unshift('The file is not valid UTF-8. Other bytes are shown as \ufffd.');
-      if (resume !== undefined) parts.push(`more: cursor=b${resume}${lines ? `n${lines - shown.lines}` : ''}`);
+      if (resume !== undefined) parts.push(moreLine(`b${resume}${lines ? `n${lines - shown.lines}` : ''}`));
       else if (!atEnd && line > 0 && !byte) parts.push(`The file goes on at offset ${line + shown.lines}.`);
       return parts;
     }),

@@ -6,13 +6,19 @@ import { cursor, defineTool } from './tool.ts';
 const snapshot = defineTool({
   name: 'browser_snapshot',
   description: 'The page as text, with a ref on each control. Pass a ref as "target" to other tools.',
-  input: z.object({ target: target.optional(), cursor }),
-  respell: spelt(),
+  input: z.object({ target: target.optional(), cursor, isRest: z.boolean().optional() }),
+  unlisted: ['isRest'],
+  respell: (raw) => {
+    // The gate pages one look. A cursor of this form names the rest of a huge page, which takes another.
+    const ref = /^(?:cursor=)?rest(\w+)$/.exec(String(raw.cursor).trim())?.[1];
+    return ref ? { target: ref, isRest: true } : spelt()(raw);
+  },
   readOnly: true,
   may: ['read'],
   look: (_, context) => glanceAtPage(context),
   effects: (_, page) => reads(page),
-  run: async ({ target }, { signal }, { tab }) => report(await tab.drive('snapshot', { ref: target }, signal)),
+  run: async ({ target, isRest }, { signal }, { tab }) =>
+    report(await tab.drive('snapshot', { ref: target, isRest }, signal)),
 });
 
 const mostMatches = 100;

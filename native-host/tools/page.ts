@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { type ElementInfo, type Outcome, refSchema } from '../../protocol/driver.ts';
 import { webOrigin } from '../../protocol/text.ts';
 import type { AgentTab } from '../browser/agent-tab.ts';
+import { moreLine } from '../output/pager.ts';
 import type { Part } from '../output/parts.ts';
 import type { Effect } from '../policy/effects.ts';
 import type { Context } from './tool.ts';
@@ -82,5 +83,6 @@ export function report(outcome: Outcome): Part[] {
   if (outcome.partial) parts.push('The page is very large, and only part of it was looked at.');
   parts.push(...content);
   if (shows === 'start') parts.push('This is the top of the page. browser_snapshot has all of it.');
+  if (outcome.rest) parts.push(moreLine(`rest${outcome.rest}`));
   return parts;
 }

@@ -125,6 +125,25 @@ test('the cursors of a long page give every control once', async () => {
   expect(Math.max(...pages.map(({ length }) => length))).toBeLessThan(40_000);
 });
 
+test('a huge page gives its top first, and the cursors give every line once', async () => {
+  const rows = Array.from({ length: 9000 }, (_, n) => `<div><p>Row ${n} <b>same</b></p></div>`).join('');
+  v.partner.routes['/inner'] = '<button>Framed</button>';
+  await v.open(`<i hidden>a</i><button onclick="last.append(' changed')">Change</button>${rows}
+    <iframe src=${v.partner.origin}/inner></iframe><i hidden>b</i><p id=last>Last`);
+  const pages = await allPages(v.agent, 'browser_snapshot');
+  const lines = pages.flatMap(linesOf);
+  expect(lines.slice(1, 9001)).toEqual(Array.from({ length: 9000 }, (_, n) => `Row ${n} same`));
+  expect(lines.slice(9001)).toEqual(['iframe [ref]', 'button "Framed" [ref]', 'Last']);
+  expect(pages.join().match(/left out \(1 piece\)/g)).toHaveLength(2);
+
+  const [, cursor] = /^more: cursor=(rest\w+)$/m.exec(pages.join('\n'));
+  await v.agent.ok('browser_snapshot');
+  await click(pages[0], 'Change');
+  expect(await v.whole('browser_snapshot', { cursor })).toContain('Last changed');
+  await v.open('<p>Another page');
+  expect(await v.agent.call('browser_snapshot', { cursor })).toContain('stale_ref');
+});
+
 test('a deeply nested page is shown to the bottom', async () => {
   const page = await v.see(`<body><script>let at = document.body;
     for (let depth = 0; depth < 1000; depth++) {
