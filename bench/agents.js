@@ -36,7 +36,7 @@ try {
   const memory = () => roles.map((role) => residentMb(processesOf(world, role)[0]));
 
   // Heaps grow to their working size first.
-  await work(actions / 5);
+  await work(actions);
   const samples = [memory()];
   const started = performance.now();
   for (let quarter = 0; quarter < 4; quarter++) {

@@ -142,6 +142,7 @@ async function assertWhole(snapshot, url) {
   const lost = wordsOf(shown.text).filter((word) => !have.has(word) && !snapshot.includes(word));
   assert.deepEqual(lost, [], `Text of ${url} was lost.`);
   assert(new Set(snapshot.match(/\[ref=\w+\]/g)).size >= shown.controls, `Controls of ${url} were lost.`);
+  return shown.text;
 }
 
 async function large() {
@@ -154,7 +155,8 @@ async function large() {
     const { ms, result } = await timed(tool.snapshot);
     held[name] = ownMemory(worlds[name]);
     tokens[name] = peers.countTokens(result);
-    if (name === 'chaperone') await assertWhole(result, site.origin + path);
+    // The floor is the page's bare text, with no roles and no refs.
+    if (name === 'chaperone') tokens['raw CDP'] = peers.countTokens(await assertWhole(result, site.origin + path));
     await tool.navigate(`${site.origin}/small`);
     return ms;
   };

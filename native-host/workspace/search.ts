@@ -92,10 +92,8 @@ async function globTest(typed: string | undefined, { folder, root }: Scope): Pro
   if (!typed?.trim()) return () => true;
   const { default: picomatch } = await import('picomatch');
   const glob = typed.trim().replace(/^\.\//, '');
-  const test = picomatch(glob.includes('/') ? glob : /[*?[{]/.test(glob) ? `**/${glob}` : `**/*${glob}*`, {
-    dot: true,
-    nocase: true,
-  });
+  const test = picomatch(/[/*?[{]/.test(glob) ? glob : `*${glob}*`, { dot: true, nocase: true });
+  if (!glob.includes('/')) return (path) => test(path.slice(path.lastIndexOf('/') + 1));
   const starts = glob.startsWith('/') ? [0] : [...new Set([folder.length + 1, root.length + 1])];
   return (path) => starts.some((start) => test(path.slice(start)));
 }
