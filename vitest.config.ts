@@ -9,7 +9,9 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'remote',
-          include: ['test/e2e/{fields,frames,pointer,uploads}.test.ts'],
+          include: [
+            'test/e2e/{dialogs-and-loading,fields,frames,libraries,pointer,screenshots,snapshot,uploads,views,widgets}.test.ts',
+          ],
           env: { TEST_BROWSER: 'remote' },
         },
       },

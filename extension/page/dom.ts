@@ -18,6 +18,10 @@ export const squeeze = (text: string): string => text.replace(/\s+/g, ' ').trim(
 export const matches = (element: Element, selector: string): boolean =>
   Element.prototype.matches.call(element, selector);
 
+/** A field named "parentNode" would likewise lead a walk of the tree in a circle. */
+const step = (node: Node, to: 'parentNode' | 'firstChild' | 'nextSibling'): Node | null =>
+  Reflect.get(Node.prototype, to, node);
+
 const shadowHosts = /^(?:div|span|p|section|article|aside|blockquote|body|footer|header|main|nav|h[1-6])$|-/;
 
 /** Closed roots too, in a world that has `chrome.dom`. A world made over DevTools has none, and sees open roots. */
@@ -31,13 +35,13 @@ export function childrenOf(element: Element, root = shadowRootOf(element)): Node
   const assigned = element.localName === 'slot' && element instanceof HTMLSlotElement && element.assignedNodes();
   if (assigned && assigned.length > 0) return assigned;
   const children: Node[] = [];
-  for (let child = (root ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  for (let child = step(root ?? element, 'firstChild'); child; child = step(child, 'nextSibling')) children.push(child);
   return children;
 }
 
 /** The element that a node is drawn in: its slot, its shadow host or its parent. */
 export function parentOf(node: Node): Element | null {
-  const parent = node.parentNode;
+  const parent = step(node, 'parentNode');
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   // `assignedSlot` is null where the root is closed.

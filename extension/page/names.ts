@@ -34,7 +34,7 @@ function spoken(pieces: readonly Piece[], skip: (box: Box) => boolean, admits: (
       else if (admits(piece)) text += ` ${piece.text} `;
     } else if (piece.kind !== 'box' || skip(piece)) text += ' ';
     else if (piece.element.ariaHidden !== 'true') {
-      const stated = unseenName(piece.element.ariaLabel || nativeName(piece.element));
+      const stated = unseenName(piece.element.getAttribute('aria-label') || nativeName(piece.element));
       const own = stated && piece.unseen !== 'absent' ? stated : '';
       const inner = own || spoken(piece.children, skip, admits);
       text += own || piece.spot.display !== 'inline' ? ` ${inner} ` : inner;
@@ -84,7 +84,7 @@ export class Names {
       );
     return (
       fromOthers(labelledBy(element)) ||
-      unseenName(element.ariaLabel) ||
+      unseenName(element.getAttribute('aria-label')) ||
       (controlRoles.has(role ?? '') && fromOthers(this.#labelsOf(element))) ||
       unseenName(nativeName(element)) ||
       content?.() ||
@@ -98,7 +98,7 @@ export class Names {
   }
 
   #ownPart(element: Element, content: (() => string) | undefined): string {
-    return unseenName(element.ariaLabel) || content?.() || '';
+    return unseenName(element.getAttribute('aria-label')) || content?.() || '';
   }
 
   #textOf(label: Element): string {

@@ -151,6 +151,18 @@ test('an element that only has a listener gets a ref, and a delegation root does
   ]);
 });
 
+test.each(['parentNode', 'firstChild', 'nextSibling', 'ariaLabel'])(
+  'a form with a field named %s works',
+  async (name) => {
+    const page = await v.see(
+      `<form action=/sent><b>Before</b><input name=${name} title=A><button>Go</button></form><p>After`,
+    );
+    expect(linesOf(page)).toEqual(['Before', 'textbox "A" [ref]', 'button "Go" [ref]', 'After']);
+    await v.agent.ok('browser_type', { target: ref(page, 'A'), text: 'abc', submit: true });
+    expect(v.site.requests.at(-1).url).toBe(`/sent?${name}=abc`);
+  },
+);
+
 test('a page that reuses the names of built-ins still works, and is still seen', async () => {
   expect(
     await lines(`<form aria-label=Trip><header>Go</header><input name=matches title=A><input name=children title=B></form>
