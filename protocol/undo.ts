@@ -58,9 +58,9 @@ export const describeAction = ({ action, conflict }: UndoStep): string =>
 /** Why it cannot be undone without force, if so. */
 export function undoObstacle({ steps, unattributed }: UndoPreview): string | undefined {
   if (steps.some(({ conflict }) => conflict)) return 'Some of these files were changed later. Undo would lose that.';
-  const removesFile = steps.some(({ action, path }) => action === 'remove' && !path.endsWith('/'));
-  if (removesFile && steps.some(({ action }) => action === 'lost')) {
-    return 'A deleted file cannot be brought back, and a file that undo would remove may be all that is left of it.';
+  const dropsContent = steps.some(({ action, path }) => ['remove', 'revert'].includes(action) && !path.endsWith('/'));
+  if (dropsContent && steps.some(({ action }) => action === 'lost')) {
+    return 'A deleted file cannot be brought back, and a file that undo would remove or revert may be all that is left of it.';
   }
   return unattributed ? 'This happened while a terminal was open between calls. It may be your own edit.' : undefined;
 }

@@ -9,7 +9,7 @@ import { isAutoRunPath, isWithin } from '../policy/paths.ts';
 import { explained, ifReachable } from '../workspace/failures.ts';
 import { atEntry, missingFolders, statsAt } from '../workspace/folder.ts';
 import { walk } from '../workspace/walk.ts';
-import { type Change, type Checkpoint, capture, type Entry, isSame } from './entry.ts';
+import { type Change, type Checkpoint, capture, type Entry, isSame, maxFileBytes } from './entry.ts';
 import { canMoveBack, previewOf, restore } from './restore.ts';
 import { digestOf, diskBytes, Store } from './store.ts';
 import { Tree } from './tree.ts';
@@ -51,6 +51,12 @@ export class Checkpoints {
   get latest(): CheckpointView | undefined {
     this.#latest ??= this.history().next().value ?? null;
     return this.#latest ?? undefined;
+  }
+
+  /** Whether there is room for copies of files of these sizes, were one call to delete them. */
+  canKeep(sizes: number[]): boolean {
+    const total = sizes.reduce((sum, size) => sum + diskBytes(size), 0);
+    return total <= this.#store.share && sizes.every((size) => size <= maxFileBytes);
   }
 
   /** Newest first. */

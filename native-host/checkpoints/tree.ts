@@ -16,6 +16,8 @@ const coarseTickMs = 2000;
 const turnMs = 15;
 const neverFollowed = new Set(['.git', 'node_modules', '__pycache__', '.venv']);
 
+const neverSeen: Entry = { kind: 'file', mode: 0, size: 0, modified: 0 };
+
 interface Node {
   path: string;
   entry: Entry;
@@ -61,6 +63,8 @@ interface Scan {
   changes: Change[];
   /** New names for files that are older than the last scan. */
   arrivals: Set<Change>;
+  /** Ignored names that have gone. */
+  vanished: string[];
   leavesOut(path: string): boolean;
   began: number;
   yielded: number;
@@ -89,12 +93,24 @@ export class Tree {
 
   /** What changed since the last scan. `leavesOut` is asked about each new name. */
   async scan(leavesOut: Scan['leavesOut']): Promise<Change[]> {
-    const scan: Scan = { changes: [], arrivals: new Set(), leavesOut, began: Date.now(), yielded: performance.now() };
+    const scan: Scan = {
+      changes: [],
+      arrivals: new Set(),
+      vanished: [],
+      leavesOut,
+      began: Date.now(),
+      yielded: performance.now(),
+    };
     await this.#scanFolder(this.#root, this.#top, new Rules(this.#root), scan, true);
     this.#lastScan = scan.began;
     // A file that was moved in from an ignored folder has no other copy, so undo must not take it for a new one.
     const copied = new Set(scan.changes.flatMap(({ before }) => hashOf(before) ?? []));
-    return scan.changes.filter((change) => !scan.arrivals.has(change) || copied.has(hashOf(change.after) ?? ''));
+    const changes = scan.changes.filter(
+      (change) => !scan.arrivals.has(change) || copied.has(hashOf(change.after) ?? ''),
+    );
+    // A file that was written may be all that is left of an ignored one, as after `gzip`.
+    const lost = changes.some(({ after }) => after?.kind === 'file') ? scan.vanished : [];
+    return [...changes, ...lost.map((path) => ({ path, before: neverSeen }))];
   }
 
   /** A folder whose own date stands still has the same names in it, and need not be listed again. */
@@ -120,6 +136,8 @@ export class Tree {
       const present = new Set(names);
       for (const [name, node] of children) {
         if (present.has(name)) continue;
+        const path = `${folder}/${name}`;
+        if (!node && !neverFollowed.has(name) && rules.ignores(`${path}/`)) scan.vanished.push(path);
         this.#forget(node, scan);
         children.delete(name);
       }

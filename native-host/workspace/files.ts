@@ -57,13 +57,13 @@ export class Files {
   /** Tells of a cleared change to what other programs run, before it is made. `done` settles when it is over. */
   readonly changing = new Emitter<{ paths: string[]; done: Promise<unknown> }>();
   readonly #config: LiveConfig;
-  readonly #checkpoints: Checkpoints;
+  readonly checkpoints: Checkpoints;
   readonly #dataHome: string;
   readonly #installation = realPath(packageRoot);
 
   constructor(home: Home, config: LiveConfig, checkpoints: Checkpoints) {
     this.#config = config;
-    this.#checkpoints = checkpoints;
+    this.checkpoints = checkpoints;
     this.#dataHome = realPath(home.root);
   }
 
@@ -150,12 +150,12 @@ export class Files {
       atEntry(from.path, (source) => atEntry(to.path, (target) => renameSync(source, target)));
     };
     return this.#announced(to, label, cleared, (origin) =>
-      this.#checkpoints.move(origin, from.path, to.path, () => withFolders(to.path, rename)),
+      this.checkpoints.move(origin, from.path, to.path, () => withFolders(to.path, rename)),
     );
   }
 
   #change<T>(place: Place, label: string, work: () => Promise<T> | T): Promise<T> {
-    return this.#announced(place, label, [], (origin) => this.#checkpoints.change(origin, place.path, work));
+    return this.#announced(place, label, [], (origin) => this.checkpoints.change(origin, place.path, work));
   }
 
   async #announced<T>(

@@ -50,10 +50,11 @@ export function deletionOf(place: Place, recursive: boolean, files: Files): { ef
       `The folder holds ${contents.length} entries. Set recursive to delete them too.`,
     );
   }
-  const bytes = contents.reduce((sum, { stats }) => sum + (stats.isFile() ? stats.size : 0), 0);
+  const sizes = contents.map(({ stats }) => (stats.isFile() ? stats.size : 0));
+  const bytes = sizes.reduce((sum, size) => sum + size);
   const top = contents.map(({ path }) => path.slice(place.path.length + 1)).filter((name) => !name.includes('/'));
   const holds = [
-    `${contents.length} entries, ${sizeText(bytes)}:`,
+    `${contents.length} entries, ${sizeText(bytes)}${files.checkpoints.canKeep(sizes) ? '' : ', too large for undo to bring all back'}:`,
     ...top.slice(0, maxNamed).map(visibleLine),
     ...(top.length > maxNamed ? [`and ${top.length - maxNamed} more`] : []),
   ].join('\n');

@@ -138,11 +138,25 @@ test('the store stays within its limit, and says what it has no copy of', async 
   expect([existsSync(app.at('big')), app.text('small'), app.text('churn')]).toEqual([false, 's', contents.at(-2)]);
 });
 
-test('undo does not remove what may be the only copy of a file', async () => {
-  const { app, exec, undo } = await scene({ big: randomBytes(600_000) }, { 'undo.maxMegabytes': '1' });
-  await exec('cat big > packed; rm big');
+test.each([
+  ['cat big > packed; rm big', 'packed'],
+  ['mv big a', 'a'],
+  ['cat app.log > packed; rm app.log', 'packed'],
+  ['mv app.log a', 'a'],
+])('undo does not drop what may be the only copy of a file, after %s', async (command, last) => {
+  const files = { big: 'only'.repeat(150_000), 'app.log': 'only', '.gitignore': '*.log', a: 'a' };
+  const { app, exec, undo } = await scene(files, { 'undo.maxMegabytes': '1' });
+  await exec(command);
   expect(await undo()).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('all that is left') });
-  expect(existsSync(app.at('packed'))).toBe(true);
+  expect(app.text(last).slice(0, 4)).toBe('only');
+});
+
+test('deleting a folder that is too large to bring back says so first', async () => {
+  const files = { 'media/a': randomBytes(200_000), 'media/b': randomBytes(200_000), 'small/a': 'a' };
+  const { agent } = await scene(files, { 'undo.maxMegabytes': '1' });
+  const rehearse = (path) => agent.ok('fs_delete', { path, recursive: true, dryRun: true });
+  expect(await rehearse('media')).toContain('too large for undo');
+  expect(await rehearse('small')).not.toContain('too large');
 });
 
 test('whatever commands do, undoing them all gives back the workspace', async () => {
