@@ -113,3 +113,26 @@ export function deletesFolders(words: Words, within?: string): boolean {
   const targets = words.slice(1).filter((word) => !word?.startsWith('-'));
   return targets.length === 0 || !targets.every(isElsewhere);
 }
+
+/** Whether `path` is known to lie outside `root`. Without `cwd`, a relative one may lie anywhere. */
+function isOutside(path: string | undefined, root: string, cwd: string | undefined): boolean {
+  const [first, ...rest] = path?.split('/') ?? [];
+  // Policy does not know the home folder, only that the workspace's own path could go on from it.
+  if (first === '~') return !rest.some((_, last) => root.endsWith(`/${rest.slice(0, last + 1).join('/')}`));
+  const start = first === '' ? '' : cwd;
+  if (path === undefined || start === undefined) return false;
+  const names: string[] = [];
+  for (const name of `${start}/${path}`.split('/')) {
+    if (name === '..') names.pop();
+    else if (name && name !== '.') names.push(name);
+  }
+  return !isWithin(root, `/${names.join('/')}`);
+}
+
+/** All else that a sandbox can write to is gone when it ends, so moving something there deletes it. */
+export function movesOut(words: Words, root: string, cwd: string | undefined): boolean {
+  if (programOf(words) !== 'mv') return false;
+  const paths = words.slice(1).filter((word) => !word?.startsWith('-'));
+  const to = words.includes('-t') ? words[words.indexOf('-t') + 1] : paths.at(-1);
+  return isOutside(to, root, cwd) && paths.some((path) => !isOutside(path, root, cwd));
+}

@@ -107,7 +107,7 @@ export function resembles([name, ...args]: Words, prefix: string): 'yes' | 'mayb
     if (found === operands.length) break;
     if (word === undefined) return 'maybe';
     if (word === operands[found]) found++;
-    else if (!isOption(word) && !isOption(args[at - 1])) return 'no';
+    else if (!isOption(word) && (!isOption(args[at - 1]) || args[at - 1] === '--no-pager')) return 'no';
   }
   if (found < operands.length) return 'no';
   if (wanted.every((word) => !isOption(word) || args.includes(word))) return 'yes';

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { parseUrl } from '../../protocol/text.ts';
 import { hostOf, isPublicHost, isPublicIp } from './addresses.ts';
-import { deletesFolders, usualPrefix, writesGit } from './command-needs.ts';
+import { deletesFolders, movesOut, usualPrefix, writesGit } from './command-needs.ts';
 import { parseScript, parseTyped, type Script, type Words } from './command-parse.ts';
 import { type Allowance, type CommandRules, resembles, startsWith } from './command-rules.ts';
 import type { Grant } from './grants.ts';
@@ -139,6 +139,11 @@ function assessCommand(effect: CommandEffect, { config }: Situation): Finding[] 
   if (effect.secrets) high('command.secrets', reasons.secrets);
   if (workspace.write && !allowed && script.commands.some(({ words }) => deletesFolders(words, workspace.root))) {
     high('command.recursive', 'It deletes folders with all that is in them.');
+  }
+  const staysPut = !effect.typed && !script.commands.some(({ words }) => words[0] === 'cd' || words[0] === 'pushd');
+  const cwd = staysPut ? effect.cwd : undefined;
+  if (workspace.write && !allowed && script.commands.some(({ words }) => movesOut(words, workspace.root, cwd))) {
+    high('command.moveOut', 'It moves files out of the workspace, where they are lost when the sandbox ends.');
   }
   const reason = allowed ? "The owner's rule allows this command." : 'It runs in the sandbox.';
   return [...findings, { rule: allowed ? 'command.allowed' : 'command.sandboxed', risk: 'moderate', reason }];

@@ -215,6 +215,33 @@ describe('what a command needs', () => {
     expect([...asking, ...quiet].filter((text) => decision(text) === 'ask')).toEqual(asking);
   });
 
+  test('a move out of the workspace asks, since the sandbox would lose what is moved', () => {
+    const asking = [
+      'mv data ../backup',
+      'mv a /tmp/',
+      'mv a ~/',
+      'mv a ~/old/a',
+      'mv -t /tmp a',
+      'cd src; mv "$A" /tmp/a',
+    ];
+    const quiet = [
+      'mv a b',
+      'mv a ../app/b',
+      'mv /tmp/a /tmp/b',
+      'mv /tmp/a .',
+      'mv a ~/app/b',
+      'cd src; mv a ..',
+      'mv a $B',
+    ];
+    expect([...asking, ...quiet].filter((text) => decision(text) === 'ask')).toEqual(asking);
+  });
+
+  test('the word after --no-pager is no value of it', () => {
+    const rules = { 'git push': { decision: 'deny' } };
+    expect(decision('git --no-pager stash push', rules)).toBe('allow');
+    expect(decision('git --no-pager push', rules)).toBe('deny');
+  });
+
   test('unfinished input is kept for the next', () => {
     const typed = ['ls\n', 'ls\ngi', 'gi\\\n', 'echo "a\n', '\x04'];
     expect(typed.map(unfinishedPart)).toEqual(['', 'gi', 'gi\\\n', 'echo "a\n', '']);
