@@ -1,7 +1,7 @@
 // Each repeat has an upper bound, since an open one overflows the regex stack on a very long line.
 const tokenShapes = [
-  // A private key up to its last line, or else as far as it goes on.
-  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\])(?:(?:[^-]|-(?!----)){1,20000}-{5,6}END [A-Z ]{1,50}-----|(?:(?:\s|\\[rn]){1,20}[\w+/=-]{16,200}){1,400})/,
+  // A private key up to its last line, or else as far as it goes on. Code may hold just its first line in a string.
+  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\])(?!\\n["'`](?![\s\S]{0,300}[A-Za-z0-9+/]{24}))(?:(?:[^-]|-(?!----)){1,20000}-{5,6}END [A-Z ]{1,50}-----|(?:(?:\s|\\[rn]){1,20}[\w+/=-]{16,200}){1,400})/,
   /gh[pousr]_[A-Za-z0-9]{30,999}|github_pat_\w{40,999}|gl(?:pat|rt|dt)-[\w-]{20,999}|npm_[A-Za-z0-9]{30,999}|pypi-AgE[\w-]{40,999}/,
   /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,999}|\bsk-[A-Za-z0-9]{32,999}|\b(?:hf|gsk|r8)_[A-Za-z0-9]{30,999}/,
   /[sr]k_(?:live|test)_[A-Za-z0-9]{16,999}|whsec_[A-Za-z0-9+/]{24,999}|shp(?:at|ca|pa|ss)_[0-9a-f]{32}/,

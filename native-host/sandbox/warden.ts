@@ -119,7 +119,9 @@ export class Warden {
       for (const [path, inode] of inodes) {
         const now = found.get(path)?.stats?.ino;
         if (now !== undefined && now !== inode) {
-          tenant.evict('A protected file was replaced from outside, so the sandbox no longer covered it.');
+          tenant.evict(
+            'A protected file was replaced from outside, by the owner or by a file tool, so the sandbox no longer covered it.',
+          );
         } else if (now === undefined && this.#known.has(path) && !hidden.has(path)) inodes.delete(path);
       }
     }

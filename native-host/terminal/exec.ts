@@ -41,6 +41,14 @@ function hintsFor(effect: CommandEffect, parts: Part[]): string[] {
   return effect.unsandboxed ? [] : fitting.map(({ hint }) => hint);
 }
 
+/** Git says this and can still exit with 0, leaving an old file that the next `commit -a` would take for a change. */
+const halfDone = (parts: Part[]): string[] =>
+  parts.some((part) => isUntrusted(part) && /unable to unlink .{1,500}(?:Read-only file system|busy)/.test(part.text))
+    ? [
+        'Git could not update the files named above, which the sandbox protects. They are out of date: do not commit them. Tell the user, who can run git restore on them.',
+      ]
+    : [];
+
 /** Returns the exit status as a shell would give it. */
 async function run({ file, args, cwd, env }: Launch, job: Job, pipe: Pipe, output: Output): Promise<number> {
   const buffer = Buffer.alloc(65_536);
@@ -83,7 +91,7 @@ export async function execute(effect: CommandEffect, timeoutSeconds: number, con
     const parts = output.parts();
     const { stopReason } = job;
     if (stopReason) throw new Failure(stopReason.code, stopReason.message, ...parts.filter(isUntrusted));
-    return [`exit code: ${status}`, ...parts, ...(status === 0 ? [] : hintsFor(effect, parts))];
+    return [`exit code: ${status}`, ...parts, ...halfDone(parts), ...(status === 0 ? [] : hintsFor(effect, parts))];
   } finally {
     clearTimeout(timer);
     signal.removeEventListener('abort', cancel);

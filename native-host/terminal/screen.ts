@@ -17,6 +17,7 @@ export class Screen {
   readonly #terminal = new xterm.Terminal({ ...size, scrollback, allowProposedApi: true, logLevel: 'off' });
   /** The screen at the last reading, so that lines that were redrawn count as new and the others do not. */
   #seen: { top: IMarker | undefined; rows: string[] } = { top: undefined, rows: [] };
+  #seenFullScreen = '';
 
   /** `answer` takes the terminal's replies to a program that asks, say, where the cursor is. */
   constructor(answer: (data: string) => void) {
@@ -28,6 +29,16 @@ export class Screen {
     });
   }
 
+  get cursorLine(): string {
+    const buffer = this.#terminal.buffer.active;
+    return (
+      buffer
+        .getLine(buffer.baseY + buffer.cursorY)
+        ?.translateToString()
+        .trimEnd() ?? ''
+    );
+  }
+
   write(data: string): Promise<void> {
     return new Promise((resolve) => this.#terminal.write(data, resolve));
   }
@@ -37,7 +48,7 @@ export class Screen {
     const { top, rows: seen } = this.#seen;
     // A full-screen program has no history, so its screen is given whole.
     if (buffer.type === 'alternate') {
-      return { text: this.#rows(0).join('\n') === seen.join('\n') ? '' : this.#text(0), dropped: false };
+      return { text: this.#rows(0).join('\n') === this.#seenFullScreen ? '' : this.#text(0), dropped: false };
     }
     if (!top || top.isDisposed) return { text: this.#text(0), dropped: buffer.baseY >= scrollback };
     const changedAt = this.#rows(top.line).findIndex((row, at) => row !== (seen[at] ?? ''));
@@ -51,11 +62,11 @@ export class Screen {
   read(): Reading {
     const reading = this.peek();
     const buffer = this.#terminal.buffer.active;
+    this.#seenFullScreen = buffer.type === 'alternate' ? this.#rows(0).join('\n') : '';
     if (buffer.type === 'normal') {
       this.#seen.top?.dispose();
-      this.#seen.top = this.#terminal.registerMarker(-buffer.cursorY);
+      this.#seen = { top: this.#terminal.registerMarker(-buffer.cursorY), rows: this.#rows(buffer.baseY) };
     }
-    this.#seen.rows = this.#rows(buffer.baseY);
     return reading;
   }
 

@@ -25,6 +25,8 @@ const maxUnfinished = 200_000;
 /** A pattern comes from the agent, and must not be able to stall the host. */
 function matches(text: string, pattern: string): boolean {
   if (text.toLowerCase().includes(pattern.toLowerCase())) return true;
+  // A tag such as [ready] would match any one of its letters.
+  if (/^\[[a-z ]{2,}\]$/i.test(pattern)) return false;
   try {
     return runInNewContext('new RegExp(pattern, "im").test(text)', { pattern, text }, { timeout: 100 }) === true;
   } catch {
@@ -50,6 +52,8 @@ export class Terminal {
   #unfinished = '';
   /** Lines typed since the last reading. Their echo does not count as the output that is waited for. */
   #echoes: string[] = [];
+  /** The prompt at which they were typed, which is not the one that is waited for either. */
+  #oldPrompt = '';
   #backlog = 0;
   /** The last command's exit status, while the shell is at its prompt. */
   #atPrompt: number | undefined;
@@ -77,6 +81,10 @@ export class Terminal {
     return this.#exitCode === undefined;
   }
 
+  get isAtPrompt(): boolean {
+    return this.#atPrompt !== undefined;
+  }
+
   get state(): string {
     const { stopReason } = this.job;
     if (stopReason) return `ended. ${stopReason.message}`;
@@ -100,6 +108,7 @@ export class Terminal {
     this.job.cleared('input', judged);
     this.#unfinished = unfinishedPart(command);
     this.#echoes = command.split('\n').map((line) => line.trim());
+    this.#oldPrompt = this.#screen.cursorLine;
     this.#atPrompt = undefined;
     this.#pty.write(input.replaceAll('\n', '\r'));
   }
@@ -143,8 +152,9 @@ export class Terminal {
   }
 
   #shows(pattern: string): boolean {
-    const output = this.#echoes.reduce(withoutEcho, this.#screen.peek().text);
-    return matches(output, pattern);
+    const { text } = this.#screen.peek();
+    const isOld = this.#echoes.length > 0 && text.startsWith(this.#oldPrompt);
+    return matches(this.#echoes.reduce(withoutEcho, isOld ? text.slice(this.#oldPrompt.length) : text), pattern);
   }
 
   async #wait({ pattern, seconds }: Wait, signal: AbortSignal): Promise<void> {

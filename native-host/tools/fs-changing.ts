@@ -173,6 +173,11 @@ const move = defineChange({
       telling: [listEffect(from), listEffect(to)],
       work: () => {
         const effects = moveEffects(from, to, files);
+        if (/\/\s*$/.test(args.to) && !from.stats?.isDirectory())
+          throw new Failure(
+            'invalid_input',
+            "Give the new path in full, with the file's name. Missing folders are made.",
+          );
         const written = effects.flatMap(({ kind, path }) => (kind === 'fileWrite' ? path : []));
         return {
           effects,

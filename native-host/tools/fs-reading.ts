@@ -16,7 +16,7 @@ import { existing, fileNames, fileText, listEffect, type Place, regularFile } fr
 import { findFiles, findLines, type Query } from '../workspace/search.ts';
 import { isBinary } from '../workspace/text.ts';
 import { childrenOf, type Found, holdsUnnamed, walk } from '../workspace/walk.ts';
-import { lenient, lookEffect, path } from './fs.ts';
+import { ignored, ignoredNote, lenient, lenientReading, lookEffect, path } from './fs.ts';
 import { cursor, defineTool } from './tool.ts';
 
 /** Model APIs take 5 MB of base64. */
@@ -53,6 +53,7 @@ const readInput = z.object({
   limit: z.int().min(1).optional().describe('Lines'),
   endLine: z.int().min(1).optional(),
   byte: z.int().min(0).optional(),
+  ignored,
   cursor,
 });
 
@@ -61,17 +62,17 @@ const read = defineTool({
   name: 'fs_read',
   description: 'Read a text file or image. Paths may be relative to the workspace.',
   input: readInput,
-  unlisted: ['endLine', 'byte'],
+  unlisted: ['endLine', 'byte', 'ignored'],
   respell: (raw) => {
     // The gate pages one excerpt. A cursor of this form names the next excerpt of a long file.
     const [, byte, limit] = /^(?:cursor=)?b(\d+)(?:n(\d+))?$/.exec(String(raw.cursor).trim()) ?? [];
-    const args = lenient(readInput)(raw);
+    const args = lenientReading(readInput)(raw);
     return byte ? { path: args.path, byte: Number(byte), ...(limit && { limit: Number(limit) }) } : args;
   },
   may: ['fileRead', 'fileList'],
   look: (args, { files }) => files.locate(args.path),
   effects: (_, place) => [lookEffect(place)],
-  run: ({ offset, limit, endLine, byte }, { files, signal }, place) =>
+  run: ({ offset, limit, endLine, byte, ignored }, { files, signal }, place) =>
     files.open(place, async (file) => {
       const head = readAt(file, 0, 8000);
       const image = asImage(file, head);
@@ -87,6 +88,7 @@ const read = defineTool({
       if (lines !== undefined && lines < 1) throw new Failure('invalid_input', 'The range ends before it starts.');
       const { text, exact, resume, atEnd, ...shown } = await excerptOf(file, head, { line, lines, byte }, signal);
       const parts: Part[] = file.stats.size === 0 ? ['The file is empty.'] : [fileText(place.path, text)];
+      parts.unshift(...ignoredNote(ignored));
       if (!exact) parts.unshift('The file is not valid UTF-8. Other bytes are shown as \ufffd.');
       if (resume !== undefined) parts.push(moreLine(`b${resume}${lines ? `n${lines - shown.lines}` : ''}`));
       else if (!atEnd && line > 0 && !byte) parts.push(`The file goes on at offset ${line + shown.lines}.`);
@@ -172,6 +174,7 @@ const searchInput = z.object({
   ignoreCase: z.boolean().optional(),
   includeIgnored: z.boolean().optional(),
   context: z.int().min(0).max(20).optional(),
+  ignored,
   cursor,
 });
 
@@ -180,8 +183,8 @@ const search = defineTool({
   name: 'fs_search',
   description: 'Search content, names or both. Skips secrets and what .gitignore lists.',
   input: searchInput,
-  unlisted: ['cursor'],
-  respell: lenient(searchInput),
+  unlisted: ['cursor', 'ignored'],
+  respell: lenientReading(searchInput),
   may: ['fileList', 'fileRead'],
   look: (args, { files }) => {
     if (!args.pattern && !args.glob) throw new Failure('invalid_input', 'Give a pattern, a glob or both.');
@@ -195,7 +198,7 @@ const search = defineTool({
       const query = { ...args, pattern: args.pattern || undefined };
       try {
         const parts = (await Promise.all(places.map((place) => searchIn(place, query, files, own.signal)))).flat();
-        return parts.length > 0 ? parts : ['No matches.'];
+        return [...ignoredNote(args.ignored), ...(parts.length > 0 ? parts : ['No matches.'])];
       } catch (error) {
         throw own.signal.aborted ? abortFailure(own.signal) : error;
       } finally {

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { clip } from '../../protocol/text.ts';
 import type { Part } from '../output/parts.ts';
+import { redactedMark } from '../output/redact.ts';
 import { loopbackPort } from '../policy/command-needs.ts';
 import { parseScript } from '../policy/command-parse.ts';
 import type { CommandEffect } from '../policy/commands.ts';
@@ -15,13 +16,19 @@ import { type Context, cursor, defineTool, type Tool, type ToolDefinition } from
 
 /** A command is one argument of a process, and Linux takes 128 KiB for that. */
 const maxCommandBytes = 100_000;
+/** The kernel drops the rest of a line that a program reads without line editing of its own. */
+const maxLineBytes = 4095;
 /** MCP clients give up on a call at 60 s. */
 const defaultSeconds = { exec: 50, pattern: 30, quiet: 10 };
 
 const shellText = z
   .string()
   .refine((text) => !text.includes('\0'), 'has a NUL character')
-  .refine((text) => Buffer.byteLength(text) <= maxCommandBytes, `is over ${maxCommandBytes} bytes; put it in a file`);
+  .refine((text) => Buffer.byteLength(text) <= maxCommandBytes, `is over ${maxCommandBytes} bytes; put it in a file`)
+  .refine(
+    (text) => !(text.includes(redactedMark) && /<<|\b(?:echo|printf)\b[^;|&]{0,10000}>/.test(text)),
+    `would write ${redactedMark}, and so destroy any secret that this stands for; use fs_edit or fs_write, which check`,
+  );
 const flag = z.boolean().optional();
 const id = z.coerce.string().optional();
 const cwd = z.string().optional();
@@ -97,12 +104,14 @@ function typeAndRead(
   context: Context,
 ): Promise<Part[]> {
   return undoable(judged, context, async () => {
+    const mayBeCut = !terminal.isAtPrompt && keys.split('\n').some((line) => Buffer.byteLength(line) > maxLineBytes);
     terminal.type(keys, judged);
     const { effect, view } = terminal.job;
     const needs = needsOf(parseScript(judged.command), effect.cwd, view.workspace, context);
     const lacks = (needs.git && !effect.git) || (needs.hosts.some((host) => !loopbackPort(host)) && !effect.network);
     const note =
       lacks && !effect.unsandboxed ? ['This terminal has no network or .git access. Use terminal_exec for that.'] : [];
+    if (mayBeCut) note.push(`A program that reads whole lines gets only the first ${maxLineBytes} bytes of each.`);
     return [...(await terminal.read(wait, context.signal)), ...note];
   });
 }

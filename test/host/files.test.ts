@@ -264,3 +264,18 @@ describe('a write that cannot finish', () => {
     expect(['old', content].includes(folder.text('a'))).toBe(true);
   });
 });
+
+test("other tools' arguments are understood, or named as ignored", async () => {
+  put('spelt/a.txt', 'one\ntwo\nthree\nfour\n');
+  expect(await read('spelt/a.txt', { tail: 2 })).toBe('three\nfour');
+  expect(await read('spelt/a.txt', { view_range: [2, 3] })).toBe('two\nthree');
+  const search = (args) => agent.ok('fs_search', { path: 'spelt', pattern: 'TWO', ...args });
+  for (const args of [{ caseSensitive: false }, { '-i': true }]) expect(await search(args)).toContain('a.txt:2:two');
+  expect(await search({ exclude: '*.ts' })).toContain('had no effect: exclude.');
+});
+
+test('a file is not moved to the name of a folder that is not there', async () => {
+  put('slash/a.txt', 'a');
+  expect(await agent.call('fs_move', { from: 'slash/a.txt', to: 'slash/archive/' })).toMatch(/^error\[invalid_input/);
+  expect([text('slash/a.txt'), existsSync(at('slash/archive'))]).toEqual(['a', false]);
+});

@@ -265,3 +265,19 @@ test('commands end with a host that is killed', async () => {
   await expect.poll(running).toBe(0);
   await calls;
 });
+
+test('a checkout that leaves a protected file out of date says so, though git exits with 0', async () => {
+  const stage = world();
+  const app = await project(stage, { '.github/workflows/ci.yml': 'old' });
+  app.git('init', '-qb', 'main');
+  app.git('add', '.');
+  app.git('commit', '-qm', 'Old');
+  app.git('checkout', '-qb', 'feature');
+  app.write('.github/workflows/ci.yml', 'newer');
+  app.git('commit', '-qam', 'New');
+  app.git('checkout', '-q', 'main');
+  await stage.cli('rule', 'allow', 'git checkout', '--git');
+  const reply = await (await stage.agent()).ok('terminal_exec', { command: 'git checkout feature' });
+  expect(app.read('.github/workflows/ci.yml')).toBe('old');
+  expect(outside(reply)).toContain('do not commit them');
+});

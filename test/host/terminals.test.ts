@@ -110,3 +110,33 @@ test('a new rule, a narrower workspace and a pause each end what is running', as
     await expect.poll(program.count).toBe(0);
   }
 });
+
+test('a wait is not ended by the prompt that was typed at, or by one letter of a tag', async () => {
+  await agent.ok('terminal_open', {
+    command: `while read -p 'sum> ' n; do sleep 1; echo $((n)); done`,
+    waitFor: '^sum>',
+  });
+  expect(await type('40+2', { waitFor: 'sum>' })).toContain('42');
+  await agent.ok('terminal_interrupt');
+  expect(await type(`echo starting; sleep 1; printf '[%s]' ready`, { waitFor: '[ready]' })).toContain('[ready]');
+});
+
+test('what was read before a full-screen program is not given again after it', async () => {
+  await agent.ok('terminal_open', { command: 'echo ear"lier"', waitFor: 'earlier' });
+  await type(String.raw`printf '\e[?1049hfull%s' screen; read; printf '\e[?1049lba%s' ck`, { waitFor: 'fullscreen' });
+  const reply = await type('', { waitFor: 'back' });
+  expect(reply).toContain('back');
+  expect(reply).not.toContain('earlier');
+});
+
+test('a line that the kernel may cut short is pointed out', async () => {
+  await agent.ok('terminal_open', { command: 'cat > /dev/null' });
+  expect(outside(await type('x'.repeat(5000)))).toContain('first 4095 bytes');
+});
+
+test('a command does not write the mark of a redacted secret back', async () => {
+  app.write('token.js', 'the real token');
+  for (const command of ["cat > token.js <<'EOF'\n[REDACTED]\nEOF", 'echo "[REDACTED]" > token.js'])
+    expect(await agent.call('terminal_exec', { command })).toMatch(/^error\[invalid_input/);
+  expect(app.read('token.js')).toBe('the real token');
+});

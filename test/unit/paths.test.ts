@@ -83,13 +83,14 @@ test('files that other programs run are told from their look-alikes', () => {
 test('redaction takes a key in any wrapping, and leaves code that only names one', () => {
   const [begin, end] = ['BEGIN', 'END'].map((word) => `-----${word} RSA PRIVATE KEY-----`);
   const body = 'MIIEvq+/'.repeat(8);
-  for (const joint of ['\n', '\r\n', '\\n', '\n-', '\n    ', ' ', '\nProc-Type: 4,ENCRYPTED\n']) {
+  for (const joint of ['\n', '\r\n', '\\n', '\n-', '\n    ', ' ', '\\n" +\n"', '\nProc-Type: 4,ENCRYPTED\n']) {
     expect(redact(`a ${[begin, body, body, end].join(joint)} z`)).toBe('a [REDACTED] z');
   }
   expect(redact(`${begin}\n${body}\nthe rest`)).toBe('[REDACTED]\nthe rest');
   expect(redact(`KEY_ghp_${'a'.repeat(36)}`)).toBe('KEY_[REDACTED]');
   const code = `if (pem.startsWith('${begin}')) return task-${'a'.repeat(40)};`;
-  expect(redact(code)).toBe(code);
+  const wrapper = `HEAD = "${begin}\\n"\ndef wrap(body):\n    return HEAD + body + FOOT\nFOOT = "${end}"`;
+  for (const source of [code, wrapper]) expect(redact(source)).toBe(source);
 });
 
 test('redaction copes with a line of millions of characters', () => {
