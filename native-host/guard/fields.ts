@@ -1,7 +1,7 @@
 // What a request says, as named values.
 import { isUtf8 } from 'node:buffer';
 import type { Protocol } from 'devtools-protocol';
-import { flatten } from '../policy/config.ts';
+import { type Node, type ParseError, parseTree } from 'jsonc-parser/lib/esm/main.js';
 
 export interface Field {
   name: string;
@@ -19,10 +19,20 @@ async function formFields(body: Buffer<ArrayBuffer>, type: string): Promise<Fiel
   }));
 }
 
-const jsonFields = (text: string): Field[] =>
-  flatten(JSON.parse(text, (_, value: unknown) => (Array.isArray(value) ? { ...value } : value))).map(
-    ([name, value]) => ({ name: name || 'body', value: String(value) }),
-  );
+/** From the source text, since parsing rounds long numbers and drops a key that is repeated. */
+function jsonFields(text: string): Field[] {
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { disallowComments: true });
+  if (!root || errors.length > 0) throw new Error('The body is not JSON.');
+  const fieldsIn = ({ type, value, offset, length, children = [] }: Node, path: string[]): Field[] => {
+    if (type === 'property')
+      return children.slice(1).flatMap((child) => fieldsIn(child, [...path, children[0]?.value]));
+    if (children.length > 0)
+      return children.flatMap((child, at) => fieldsIn(child, type === 'array' ? [...path, `${at}`] : path));
+    return [{ name: path.join('.') || 'body', value: type === 'string' ? value : text.slice(offset, offset + length) }];
+  };
+  return fieldsIn(root, []);
+}
 
 async function bodyFields(request: Protocol.Network.Request): Promise<Field[]> {
   if (!request.hasPostData) return [];

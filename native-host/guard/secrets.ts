@@ -6,7 +6,7 @@ import { redact } from '../output/redact.ts';
 import { changesState, type PageRequest } from '../policy/requests.ts';
 import { readingsOf } from '../provenance/readings.ts';
 import type { Session } from '../sessions.ts';
-import type { Field } from './fields.ts';
+import { type Field, headerOf } from './fields.ts';
 
 type Kind = NonNullable<PageRequest['carries']>;
 
@@ -40,8 +40,23 @@ const isWord = (text: string): boolean => /^[a-z]{1,11}$/i.test(text);
 
 function holds(readings: string[], { kind, text }: Secret): boolean {
   if (text.length < distinctLength) return readings[0] === text;
-  const wanted = kind === 'card' ? withoutGaps(text) : text;
-  return readings.some((reading) => (kind === 'card' ? withoutGaps(reading) : reading).includes(wanted));
+  if (kind === 'card') return readings.some((reading) => withoutGaps(reading).includes(withoutGaps(text)));
+  const quoted = JSON.stringify(text).slice(1, -1);
+  return readings.some((reading) => reading.includes(text) || reading.includes(quoted));
+}
+
+/** A short password such as `1234` or `admin` is also the value of many an ordinary parameter. */
+const standsOutInAddress = (text: string): boolean =>
+  text.length >= distinctLength || (text.length >= 6 && !isWord(text));
+
+function basicPassword(request: Protocol.Network.Request): string | undefined {
+  const encoded = /^basic (.*)/i.exec(headerOf(request, 'authorization') ?? '')?.[1];
+  return (
+    encoded &&
+    Buffer.from(encoded, 'base64')
+      .toString()
+      .replace(/^[^:]*:/, '')
+  );
 }
 
 export class Secrets {
@@ -49,6 +64,10 @@ export class Secrets {
 
   get any(): boolean {
     return this.#live().length > 0;
+  }
+
+  get texts(): string[] {
+    return this.#live().map(({ text }) => text);
   }
 
   /** Takes note of text that an agent is about to type, if it is a card number or goes into a secret field. */
@@ -69,7 +88,7 @@ export class Secrets {
 
   /** For the log: masks each secret that is a value in an address, and a distinct one wherever it stands. */
   hiddenIn(text: string): string {
-    const secrets = this.#live().map((secret) => secret.text);
+    const secrets = this.texts;
     if (secrets.length === 0) return text;
     const inQuery = text.replace(/(?<=[?&][^=&#\s]{0,100}=)[^&#\s]+/g, (value) =>
       secrets.includes(new URLSearchParams(`=${value}`).get('') ?? '') ? '***' : value,
@@ -81,7 +100,10 @@ export class Secrets {
   /** The secret in a request, and the agent that typed it, if one did. */
   carriedBy(request: Protocol.Network.Request, fields: Field[]): { kind: Kind; session?: Session } | undefined {
     const changes = changesState(request.method);
-    const secrets = this.#live().filter(({ text }) => changes || text.length >= distinctLength);
+    const basic = basicPassword(request);
+    const inBasic = this.#live().find(({ text }) => text === basic);
+    if (inBasic) return inBasic;
+    const secrets = this.#live().filter(({ text }) => changes || standsOutInAddress(text));
     if (secrets.length > 0) {
       const headers = Object.entries(request.headers).filter(([name]) => /^(?:authorization|x-)/i.test(name));
       const values = [...headers.map(([, value]) => value), ...fields.map(({ name, value }) => value || name)];

@@ -120,6 +120,8 @@ async function inspect(request, secrets = new Secrets()) {
 test.each([
   [post('application/x-www-form-urlencoded', 'a=1+2&b=%C3%A9%0Ato: me'), 'a: 1 2\nb: é\\nto: me'],
   [post('application/x-www-form-urlencoded', '{"a":{"b":[1]}}'), 'a.b.0: 1'],
+  [post('application/json', '{"members":[],"rights":{}}'), 'members: []\nrights: {}'],
+  [post('application/json', '{"to":1234567890123456789,"to":"mum"}'), 'to: 1234567890123456789\nto: mum'],
   [
     post('multipart/form-data; boundary=x', '--x\r\nContent-Disposition: form-data; name="a"\r\n\r\nb\r\n--x--\r\n'),
     'a: b',
@@ -161,4 +163,16 @@ test('a password is followed key by key, and one that is a word does not hold ev
   for (const key of [...'password', 'Enter']) secrets.pressed(session, key);
   const carried = async (path) => (await inspect({ method: 'GET', url: act + path, headers: {} }, secrets)).carries;
   expect([await carried('/in?p=password'), await carried('/forgot-password.js')]).toEqual(['password', undefined]);
+});
+
+test('a short password is found in an address and in Basic, and any inside a quoted string', async () => {
+  const [secrets, session] = [new Secrets(), { ended: new AbortController().signal }];
+  for (const text of ['hunter5', '1234', 'Long"pass-word1']) secrets.typed(session, text, true);
+  const carried = async (request) =>
+    (await inspect({ method: 'GET', url: act, headers: {}, ...request }, secrets)).carries;
+  expect(await carried({ url: `${act}/in?p=hunter5` })).toBe('password');
+  expect(await carried({ url: `${act}/item?id=1234` })).toBeUndefined();
+  expect(await carried({ headers: { Authorization: `Basic ${btoa('bob:1234')}` } })).toBe('password');
+  const query = `mutation { login(with: ${JSON.stringify('Long"pass-word1')}) }`;
+  expect(await carried(post('application/json', JSON.stringify({ query })))).toBe('password');
 });
