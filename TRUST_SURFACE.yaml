@@ -185,7 +185,7 @@ policy:
     browser_heap_snapshot: [read, fileWrite]
     browser_pdf_save: [read, fileWrite]
     browser_accessibility_audit: [read]
-    browser_emulate: []
+    browser_emulate: [userAgent]
     browser_resize: []
     browser_evaluate: [script]
     browser_mouse_click_xy: [pointer]

@@ -80,7 +80,7 @@ export async function runHost(home: Home, sockets: Sockets, options: HostOptions
     traffic,
     provenance: new Provenance(home.provenance),
     browser,
-    devtools: new Devtools(browser, judge),
+    devtools: new Devtools(browser, judge, traffic),
     downloads,
     handovers: new Handovers(browser, sessions),
     checkpoints,

@@ -105,6 +105,10 @@ class RequestGuard implements Guard {
     if (!webOrigin(url)) return 'send';
     if (await this.#isOthers(paused)) return 'send';
     if (!traffic.mayLoad(url)) return 'drop';
+    if (!tab && traffic.scriptLimits.size > 0) {
+      const sender = await this.#senders.of(paused.frameId);
+      if ([...traffic.scriptLimits].some((limit) => limit.stops(sender, url))) return 'drop';
+    }
     const fate = await this.#judgeContent(paused, tab);
     if (tab && fate === 'send') traffic.leaveDocument(tab);
     return fate;

@@ -53,14 +53,22 @@ export function addFlowCommands(program: Command): void {
       const flow = flowOf(from, to);
       await changeConfig((config) => {
         const others = config.flows.filter((each) => !isSameFlow(each, flow));
-        if (others.length === config.flows.length) throw new Failure('not_found', `${shown(flow)} is not allowed now.`);
+        if (others.length === config.flows.length)
+          throw new Failure(
+            'not_found',
+            `${shown(flow)} is not allowed for good. For shorter grants: chaperone grant list`,
+          );
         return { ...config, flows: others };
       });
       console.log(`${shown(flow)}: removed`);
     });
   reports(flows.command('list').description('show the allowed flows'), () => {
     const data = readConfig(findHome()).flows;
-    return { data, lines: data.length > 0 ? data.map(shown) : ['No flows are allowed.'] };
+    return {
+      data,
+      lines:
+        data.length > 0 ? data.map(shown) : ['No flows are allowed for good. For shorter grants: chaperone grant list'],
+    };
   });
   flows
     .command('forget')

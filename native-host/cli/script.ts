@@ -21,7 +21,10 @@ async function remove(typed: string): Promise<void> {
   const origin = scriptOrigin(typed);
   await changeConfig((config) => {
     if (!config.scriptOrigins.includes(origin))
-      throw new Failure('not_found', `${origin} has no grant of page script.`);
+      throw new Failure(
+        'not_found',
+        `${origin} has no lasting grant of page script. For shorter ones: chaperone grant list`,
+      );
     return { ...config, scriptOrigins: config.scriptOrigins.filter((granted) => granted !== origin) };
   });
   console.log(`${origin}: removed`);
@@ -33,6 +36,12 @@ export function addScriptCommands(program: Command): void {
   script.command('remove <origin>').alias('revoke').description('ask again on that origin').action(remove);
   reports(script.command('list').description('show the origins'), () => {
     const data = readConfig(findHome()).scriptOrigins;
-    return { data, lines: data.length > 0 ? data : ['Page script is granted on no origin.'] };
+    return {
+      data,
+      lines:
+        data.length > 0
+          ? data
+          : ['Page script is granted for good on no origin. For shorter grants: chaperone grant list'],
+    };
   });
 }

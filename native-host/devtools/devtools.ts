@@ -2,6 +2,7 @@ import type { SessionOptions } from '../../protocol/agent.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { AgentTab } from '../browser/agent-tab.ts';
 import type { Browser } from '../browser/browser.ts';
+import type { Traffic } from '../guard/traffic.ts';
 import type { Judge } from '../judge.ts';
 import type { Inspector } from './inspector.ts';
 import { Tracer } from './tracer.ts';
@@ -13,10 +14,10 @@ export class Devtools {
   readonly tracer = new Tracer();
   readonly #inspectors = new WeakMap<AbortSignal, Promise<Inspector>>();
 
-  constructor(browser: Browser, judge: Judge) {
+  constructor(browser: Browser, judge: Judge, traffic: Traffic) {
     browser.onAgentTab(async (tab) => {
       if (!hasDevtools(tab.session.options)) return;
-      const attached = import('./inspector.ts').then(({ Inspector }) => Inspector.attach(tab, judge));
+      const attached = import('./inspector.ts').then(({ Inspector }) => Inspector.attach(tab, judge, traffic));
       this.#inspectors.set(tab.released, attached);
       await attached;
     });

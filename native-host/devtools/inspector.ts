@@ -1,6 +1,7 @@
 import { Emitter, linked, orAbort, within } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
 import type { AgentTab } from '../browser/agent-tab.ts';
+import type { Traffic } from '../guard/traffic.ts';
 import type { Judge } from '../judge.ts';
 import { Channel } from './channel.ts';
 import { ConsoleLog, maxStackFrames } from './console-log.ts';
@@ -29,15 +30,15 @@ export class Inspector {
   #dialogOpen = false;
   #raw: Promise<Channel> | undefined;
 
-  private constructor(tab: AgentTab, main: Channel, judge: Judge) {
+  private constructor(tab: AgentTab, main: Channel, judge: Judge, traffic: Traffic) {
     this.tab = tab;
     this.main = main;
     this.#judge = judge;
     this.frames = new Frames(tab.record.id);
     this.network = new NetworkLog(this.frames);
     this.console = new ConsoleLog(this.frames, (requestId) => this.network.askerOf(requestId));
-    this.#secrets = new KnownSecrets(main, this.network);
-    this.fence = new ScriptFence(tab, judge, this.frames);
+    this.#secrets = new KnownSecrets(main, this.network, traffic.secrets);
+    this.fence = new ScriptFence(tab, judge, traffic, this.frames);
     this.emulation = new Emulation(() => this.openChannel());
     const setDialog = (open: boolean): void => {
       this.#dialogOpen = open;
@@ -47,8 +48,9 @@ export class Inspector {
     main.on('Page.javascriptDialogClosed', () => setDialog(false));
   }
 
-  static async attach(tab: AgentTab, judge: Judge): Promise<Inspector> {
-    const inspector = new Inspector(tab, await Channel.open(tab.connection.cdp, tab.record.id, tab.released), judge);
+  static async attach(tab: AgentTab, judge: Judge, traffic: Traffic): Promise<Inspector> {
+    const main = await Channel.open(tab.connection.cdp, tab.record.id, tab.released);
+    const inspector = new Inspector(tab, main, judge, traffic);
     await inspector.#follow(inspector.main, true);
     return inspector;
   }

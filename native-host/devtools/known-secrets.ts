@@ -1,17 +1,20 @@
 import { within } from '../../protocol/async.ts';
+import type { Secrets } from '../guard/secrets.ts';
 import type { Channel } from './channel.ts';
 import { type Exchange, type Header, type NetworkLog, requestHeaders, responseHeaders } from './network-log.ts';
 import { Redactor, secretsIn } from './secrets.ts';
 
 const limits = { secrets: 500, answers: 30, answerBytes: 20_000, answerMs: 1000 };
 
-/** A tab's cookies and the secrets in its traffic, so that an echo of one is removed although it has no name. */
+/** A tab's cookies, the secrets in its traffic and typed ones, so that an echo is removed although it has no name. */
 export class KnownSecrets {
   readonly #main: Channel;
   readonly #network: NetworkLog;
+  readonly #typed: Secrets;
   readonly #inAnswers = new WeakMap<Exchange, string[]>();
 
-  constructor(main: Channel, network: NetworkLog) {
+  constructor(main: Channel, network: NetworkLog, typed: Secrets) {
+    this.#typed = typed;
     this.#main = main;
     this.#network = network;
   }
@@ -24,7 +27,7 @@ export class KnownSecrets {
       ...secretsIn([...requestHeaders(exchange), ...responseHeaders(exchange)], exchange.url, exchange.body ?? ''),
       ...(this.#inAnswers.get(exchange) ?? []),
     ]);
-    return new Redactor([...new Set([...held, ...seen])].slice(0, limits.secrets));
+    return new Redactor([...new Set([...this.#typed.texts, ...held, ...seen])].slice(0, limits.secrets));
   }
 
   /** Tokens are handed out in small answers to scripts. A busy page gives up none, and is not waited for. */

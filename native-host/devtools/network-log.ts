@@ -180,7 +180,7 @@ export class NetworkLog {
       });
     });
     channel.on('Network.webSocketFrameError', ({ requestId, errorMessage }) =>
-      update(requestId, { error: kept(errorMessage, 200) }),
+      update(requestId, { error: kept(errorMessage || 'the connection failed', 200) }),
     );
   }
 

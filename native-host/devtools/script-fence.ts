@@ -1,6 +1,8 @@
 import { webOrigin } from '../../protocol/text.ts';
 import { untrusted } from '../../protocol/untrusted.ts';
 import type { AgentTab } from '../browser/agent-tab.ts';
+import type { Sender } from '../guard/senders.ts';
+import type { ScriptLimit, Traffic } from '../guard/traffic.ts';
 import type { Judge } from '../judge.ts';
 import type { Channel } from './channel.ts';
 import type { Frame, Frames } from './frames.ts';
@@ -20,10 +22,13 @@ function limitSockets(sockets: string[]): void {
  * Keeps an agent's script from sending requests to sites that are not allowed. While it runs, none leaves. What it
  * left behind cannot be told from the page, so until the document is gone only the page's earlier contacts are open.
  */
-export class ScriptFence {
+export class ScriptFence implements ScriptLimit {
   readonly #tab: AgentTab;
   readonly #judge: Judge;
+  readonly #traffic: Traffic;
   readonly #frames: Frames;
+  /** Where scripts have run. */
+  readonly #origins = new Set<string>();
   readonly #sealed = new WeakSet<Frame>();
   readonly #channels = new Set<Channel>();
   readonly #contacts = new Set<string>();
@@ -31,10 +36,12 @@ export class ScriptFence {
   #raised = false;
   #running = 0;
 
-  constructor(tab: AgentTab, judge: Judge, frames: Frames) {
+  constructor(tab: AgentTab, judge: Judge, traffic: Traffic, frames: Frames) {
+    this.#traffic = traffic;
     this.#frames = frames;
     this.#tab = tab;
     this.#judge = judge;
+    tab.released.addEventListener('abort', () => traffic.scriptLimits.delete(this));
   }
 
   async follow(channel: Channel): Promise<void> {
@@ -60,11 +67,17 @@ export class ScriptFence {
   /** Call before a script runs in documents of these origins. */
   async raise(origins: string[]): Promise<void> {
     this.#raised = true;
+    for (const origin of origins) this.#origins.add(origin);
     const reached = this.#frames.all.filter((frame) => origins.includes(this.#frames.origin(frame.id)));
     await Promise.all([
+      this.#traffic.limit(this.#tab, this),
       ...[...this.#channels].map((channel) => channel.send('Fetch.enable', {})),
       ...reached.filter((frame) => !this.#sealed.has(frame)).map((frame) => this.#seal(frame)),
     ]);
+  }
+
+  stops({ tab, origin = '' }: Sender, url: string): boolean {
+    return (tab ? tab === this.#tab.record : this.#origins.has(origin)) && !this.#passes(url);
   }
 
   async whileRunning<T>(script: () => Promise<T>): Promise<T> {
@@ -85,7 +98,9 @@ export class ScriptFence {
 
   #lower(): void {
     if (this.#raised) for (const channel of this.#channels) channel.tell('Fetch.disable');
+    this.#traffic.scriptLimits.delete(this);
     this.#raised = false;
+    this.#origins.clear();
     this.#contacts.clear();
     this.#reported.clear();
   }

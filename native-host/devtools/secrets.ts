@@ -84,6 +84,8 @@ function* paired(text: string): Generator<Span> {
   const pairs = [
     /form-data; name="([^"]{1,100})"(?:\r?\n[\w-]+:.*){0,3}\r?\n\r?\n([\s\S]*?)(?=\r?\n--|$)/dg,
     /"(?:name|key)"\s*:\s*"([^"]{1,100})"\s*,\s*"value"\s*:\s*"((?:[^"\\]|\\.)*)/dg,
+    /(?="value"\s*:\s*"(?:[^"\\]|\\.){0,5000}"\s*,\s*"(?:name|key)"\s*:\s*"([^"]{1,100})")"value"\s*:\s*"((?:[^"\\]|\\.)*)/dg,
+    /<textarea([^<>]{0,5000})>([^<]*)/dgi,
     /<(?:input|meta)(?=([^<>]{0,5000}))[^<>]{0,5000}?\s(?:value|content)=("[^"]*|'[^']*|[^\s>]*)/dgi,
   ];
   for (const found of pairs.flatMap((pair) => [...text.matchAll(pair)])) {
@@ -95,10 +97,22 @@ function* paired(text: string): Generator<Span> {
   }
 }
 
+/** The text of an XML element that has attributes or CDATA. */
+function* inElements(text: string): Generator<Span> {
+  const elements =
+    /<(?:\w{1,20}:)?([\w-]{1,64})(?:\s[^<>]{0,1000})?(?<!\/)>(?:<!\[CDATA\[(.{0,5000}?)\]\]>|([^<]*))/dgs;
+  for (const { 1: name = '', 2: data, 3: plain, indices } of text.matchAll(elements)) {
+    const span = indices?.[2] ?? indices?.[3];
+    if (span && isSecretName(name) && !isHarmless((data ?? plain ?? '').trim())) yield span;
+  }
+}
+
 const spansIn = (text: string): Span[] => {
   const passwords = [...text.matchAll(/(?<=\/\/[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)/g)];
   const inAddresses = passwords.map(({ 0: password, index }): Span => [index, index + password.length]);
-  return [...named(text), ...paired(text), ...inAddresses, ...cardSpans(text)].sort(([a], [b]) => a - b);
+  return [...named(text), ...paired(text), ...inElements(text), ...inAddresses, ...cardSpans(text)].sort(
+    ([a], [b]) => a - b,
+  );
 };
 
 const cookiesIn = ([name, value]: Header): Header[] =>
@@ -109,7 +123,7 @@ const cookiesIn = ([name, value]: Header): Header[] =>
 
 const isCookieHeader = (name: string): boolean => /^(?:set-)?cookie$/i.test(name);
 const isSecretHeader = (name: string): boolean =>
-  !/^access-control-/i.test(name) && (isSecretName(name) || /^x-.*-key$/i.test(name));
+  !/^access-control-/i.test(name) && (isSecretName(name) || /^(?!idempotency|sec-websocket).*-key$/i.test(name));
 const scheme = /^(?:bearer|basic|digest|negotiate|token) /i;
 
 /** A plain word, a small number or an address would be blanked where it is no secret. */
@@ -165,6 +179,9 @@ export class Redactor {
       const attributes = /^set-/i.test(name) ? /;.*/.exec(value)?.[0] : undefined;
       return [name, cookies.join('; ') + (attributes ?? '')];
     }
+    // A page cannot give a WebSocket any other header, so this is where it puts a token.
+    if (/^sec-websocket-protocol$/i.test(name))
+      return [name, value.replace(/[^\s,]{16,}/g, (word) => (/\d.*\d|bearer/i.test(word) ? redactedMark : word))];
     return [name, isSecretHeader(name) ? `${scheme.exec(value)?.[0] ?? ''}${redactedMark}` : this.text(value)];
   }
 }

@@ -17,6 +17,7 @@ import { report } from '../tools/page.ts';
 import { fenceFor } from './fence.ts';
 import { type Caller, Holds, type Work } from './holds.ts';
 import { Secrets } from './secrets.ts';
+import type { Sender } from './senders.ts';
 import type { Watches } from './watches.ts';
 
 /** One browser's guard. */
@@ -24,6 +25,11 @@ export interface Guard {
   watches: Watches;
   /** Resolves once the browser enforces what is in force now. */
   sync(): Promise<void>;
+}
+
+/** Bounds where a page may send requests once an agent's script has run in it. */
+export interface ScriptLimit {
+  stops(sender: Sender, url: string): boolean;
 }
 
 interface TrafficParts extends Pick<Services, 'config' | 'grants' | 'sessions' | 'approvals' | 'judge'> {
@@ -52,6 +58,7 @@ export class Traffic {
   readonly changed = new Emitter();
   readonly secrets = new Secrets();
   readonly holds: Holds;
+  readonly scriptLimits = new Set<ScriptLimit>();
   readonly #parts: TrafficParts;
   readonly #guards = new WeakMap<Cdp, Guard>();
   readonly #blocked = new Set<string>();
@@ -90,7 +97,15 @@ export class Traffic {
 
   /** Whether images, scripts and the like have to be looked at too. */
   get concernsEveryRequest(): boolean {
-    return limitsLoads(this.#parts.config.lastGood) || this.secrets.any;
+    return limitsLoads(this.#parts.config.lastGood) || this.secrets.any || this.scriptLimits.size > 0;
+  }
+
+  /** A tab's own sessions do not see what it prefetches, or what shared and service workers send. The guard does. */
+  async limit({ connection }: AgentTab, limit: ScriptLimit): Promise<void> {
+    const guard = this.#guards.get(connection.cdp);
+    if (!guard) throw new Error('The tab has no guard.');
+    this.scriptLimits.add(limit);
+    await guard.sync();
   }
 
   get fence(): Fence {

@@ -25,6 +25,7 @@ export const devtoolsEffects = [
     element: z.string().optional(),
   }),
   inDocument.extend({ kind: z.literal('cdp'), method: z.string(), params: z.string() }),
+  z.object({ kind: z.literal('userAgent'), text: z.string() }),
   /** Reads values. Names alone are a `read` of the page. */
   inStorage.extend({ kind: z.literal('stored') }),
   /** Without a value, it removes the entry. */
@@ -89,6 +90,13 @@ export const devtoolsRules: Rules<DevtoolsEffect> = {
       detail: `${method} ${params}`,
       format: 'code',
     }),
+  },
+  userAgent: {
+    changes: true,
+    assess: () => [
+      { rule: 'emulate.userAgent', risk: 'moderate', reason: 'Each site that the tab reaches gets this text.' },
+    ],
+    describe: ({ text }) => ({ what: 'Set the user agent', where: "the agent's tab", detail: text }),
   },
   stored: {
     changes: false,

@@ -9,7 +9,7 @@ import { domainOf, siteOf, standingOf } from './sites.ts';
 
 /**
  * A source is a site, `file:` and a path, `files` for all of them, or `command` for what commands print.
- * A destination is a site, or `network` for commands that have it.
+ * A destination is a site, or `network` for commands that have it and for a user agent, which any site may get.
  */
 export const flowSchema = z.strictObject({ from: z.string().min(1), to: z.string().min(1) });
 export type Flow = z.infer<typeof flowSchema>;

@@ -48,6 +48,7 @@ export function outgoingOf(effect: Effect): Outgoing | undefined {
   if (effect.kind === 'command') {
     return effect.network ? { to: 'network', text: effect.command, pieces: [['input', effect.command]] } : undefined;
   }
+  if (effect.kind === 'userAgent') return { to: 'network', text: effect.text, pieces: [['input', effect.text]] };
   if (!('url' in effect) || !webOrigin(effect.url)) return undefined;
   const url = new URL(effect.url);
   if (effect.kind === 'navigate') return inAddress(url);

@@ -71,7 +71,9 @@ const trace = defineTool({
     const result = await context.devtools.tracer.stop(context.session, place !== undefined, context.signal);
     return [
       ...(result.complete ? [] : [`The trace ended early: it filled its buffer or ran for ${maxTraceSeconds} s.`]),
-      ...(result.summary.length > 0 ? showSummary(result) : ['The trace holds no page.']),
+      ...(result.summary.length > 0
+        ? showSummary(result)
+        : ['Nothing happened in the page during the trace. Start with reload: true to trace its loading.']),
       ...(await save(context, 'browser_trace', place, result.file)),
     ];
   },

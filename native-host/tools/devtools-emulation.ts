@@ -52,7 +52,7 @@ const emulateTool = defineTool({
       reducedMotion: z.boolean().optional(),
       cpuThrottling: z.number().min(1).max(20).optional().describe('Slowdown factor'),
       network: oneOf(networkNames, { none: 'No throttling', online: 'No throttling' }).optional(),
-      locale: locale.optional(),
+      locale: locale.refine((tag) => tag.length <= 20, 'is too long for a language tag').optional(),
       timezone: timezone.optional(),
       geolocation: positionSchema.optional(),
       userAgent: z.string().max(1000).optional(),
@@ -60,8 +60,9 @@ const emulateTool = defineTool({
     })
     .strict(),
   readOnly: false,
-  may: [],
-  effects: () => [],
+  may: ['userAgent'],
+  typed: ({ userAgent }) => (userAgent ? [userAgent] : []),
+  effects: ({ userAgent: text }) => (text ? [{ kind: 'userAgent', text }] : []),
   run: ({ reset, viewport, ...change }, context) =>
     emulate(context, { ...change, ...(viewport && { screen: viewport }) }, reset),
 });

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { analyzeTrace } from '@paulirish/trace_engine/analyze-trace.mjs';
@@ -280,4 +280,30 @@ test('a PDF goes into a workspace and nowhere else, without frames that are not 
     expect(await agent.call(tool, { path: elsewhere })).toMatch(/^error\[denied\]/);
   }
   expect(existsSync(elsewhere)).toBe(false);
+});
+
+test('text that was read does not leave as the user agent', async () => {
+  const text = 'Inspector Valdez keeps the ledger under the third floorboard';
+  writeFileSync(inWorkspace('ledger.txt'), text);
+  await agent.ok('fs_read', { path: 'ledger.txt' });
+  await open('/before', 'Before');
+  expect(await agent.call('browser_emulate', { userAgent: text })).toMatch(/^error\[approval_unavailable/);
+  await open('/after', 'After');
+  expect(JSON.stringify([app.requests, await world.audit()])).not.toContain('Valdez');
+  await agent.ok('browser_emulate', { userAgent: 'TestBot/1.0' });
+  await open('/bot', 'Bot');
+  expect(app.requests.at(-1).headers['user-agent']).toBe('TestBot/1.0');
+  await agent.ok('browser_emulate', { reset: true });
+});
+
+test('a typed password is redacted where the page echoes it without a name', async () => {
+  const page = await open('/echo', `<input type=password title=Key oninput="console.log('got', this.value)">`);
+  await agent.ok('browser_type', { target: ref(page, 'Key'), text: 'Horse-Staple-91' });
+  expect(await shows('browser_console_messages', {}, /got /)).toContain('got [REDACTED]');
+});
+
+test('a WebSocket that is refused is listed as failed', async () => {
+  app.server.once('upgrade', (_, socket) => socket.end('HTTP/1.1 403 Forbidden\r\n\r\n'));
+  await open('/socket', `<script>new WebSocket('ws://' + location.host + '/refused')</script>`);
+  await shows('browser_network_requests', { filter: 'refused' }, /refused .*failed/);
 });

@@ -108,6 +108,8 @@ describe('page script', () => {
         fetch('${to}/fetch', { mode: 'no-cors' }),
         ended(document.body.appendChild(Object.assign(document.createElement('iframe'), { src: '${to}/frame' }))),
         ended(new Worker(URL.createObjectURL(new Blob(['fetch("${to}/worker").finally(() => postMessage(0))'])))),
+        ended(document.head.appendChild(Object.assign(document.createElement('link'), { rel: 'prefetch', href: '${to}/pre' }))),
+        ended(new SharedWorker(URL.createObjectURL(new Blob(['onconnect = (e) => fetch("${to}/shared").finally(() => e.source.postMessage(0))']))).port),
         ended(new WebSocket('${to.replace('http', 'ws')}/socket')),
       ]);
       setTimeout(() => ended(Object.assign(new Image(), { src: '${to}/later' })).then(() => fetch('/tried')), 100);

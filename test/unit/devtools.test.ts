@@ -24,6 +24,10 @@ describe('redaction', () => {
       'Content-Disposition: form-data; name="pwd"\r\n\r\n#\r\n--b',
     ],
     ['<a:Password>x y</a:Password>', '<a:Password>#</a:Password>'],
+    ['<a:Password Type="text">x y</a:Password>', '<a:Password Type="text">#</a:Password>'],
+    ['<Password><![CDATA[x<y]]></Password>', '<Password><![CDATA[#]]></Password>'],
+    ['<textarea name="secret">x y</textarea>', '<textarea name="secret">#</textarea>'],
+    ['[{"value":"x","name":"password"}]', '[{"value":"#","name":"password"}]'],
     [
       '<input value="x" name="_csrf"><meta name=csrf-token content=y>',
       '<input value="#" name="_csrf"><meta name=csrf-token content=#>',
@@ -43,6 +47,13 @@ describe('redaction', () => {
     '<input name="city" value="Oslo">',
   ])('leaves %s', (text) => {
     expect(redactor.text(text)).toBe(text);
+  });
+
+  test.each([
+    ['Ocp-Apim-Subscription-Key', 'x', '#'],
+    ['Sec-WebSocket-Protocol', 'graphql-transport-ws, bearer, 9f8e7d6c5b4a3210', 'graphql-transport-ws, bearer, #'],
+  ])('the header %s', (name, value, wanted) => {
+    expect(redactor.header([name, value])[1].replaceAll('[REDACTED]', '#')).toBe(wanted);
   });
 
   test('finds an echo of a known secret, however it is encoded', () => {
