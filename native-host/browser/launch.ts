@@ -41,8 +41,6 @@ const disabledFeatures = [
   'PaintHolding',
   // After a click or a key, the page's tasks and so the reply would wait for the next frame.
   'DeferRendererTasksAfterInput',
-  // A new frame host for each page of one site is a tenth of a navigation's time.
-  'RenderDocument',
   // A restored page makes no request, and so would pass the guard on navigation unseen.
   'BackForwardCache',
 ];

@@ -62,10 +62,9 @@ test('a key is judged by the frame that has the focus', async () => {
 
 test.each([
   ['a link changes its address', `<a href=/safe onpointerover="this.href = '/other'" id=t>Go</a>`],
-  // Not where the link was, since the pointer still rests there when this page loads.
   [
     'a button turns into one that deletes',
-    `<p style="height:100px"></p><button onpointerover="this.textContent = 'Delete account'" id=t>Go</button>`,
+    `<button onpointerover="this.textContent = 'Delete account'" id=t>Go</button>`,
   ],
 ])('nothing is clicked when %s under the pointer', async (_, html) => {
   const page = await g.open(
