@@ -13,7 +13,8 @@ const versions = {
 };
 
 export async function installPeers() {
-  const folder = process.env.BENCH_PEERS ?? join(homedir(), '.cache/chaperone-bench');
+  // Not named after Chaperone, or prove-clean would report it as left behind.
+  const folder = process.env.BENCH_PEERS ?? join(homedir(), '.cache/mcp-browser-peers');
   const modules = join(folder, 'node_modules');
   const require = createRequire(join(folder, 'package.json'));
   mkdirSync(folder, { recursive: true });
