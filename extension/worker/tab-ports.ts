@@ -41,12 +41,17 @@ export class TabPorts {
     // An earlier run of this worker may have left the tab attached.
     await chrome.debugger.detach({ tabId }).catch(() => {});
     await chrome.debugger.attach({ tabId }, '1.3');
+    const life = new AbortController();
     const cdp = new Cdp(
       this.#backstage.around(tabId, (method, params, sessionId) =>
-        chrome.debugger.sendCommand({ tabId, sessionId }, method, { ...params }),
+        chrome.debugger.sendCommand({ tabId, sessionId }, method, { ...params }).catch((error: unknown) => {
+          // A closing tab fails its commands before `onDetach` says why.
+          const isDetached = !sessionId && /Detached while handling/.test(String(error));
+          if (isDetached && this.#attached.get(tabId)?.life === life) this.#drop(tabId);
+          throw isDetached ? closed() : error;
+        }),
       ),
     );
-    const life = new AbortController();
     const announced: TabPort['announced'] = new Emitter();
     this.#attached.set(tabId, { cdp, life, announced });
     this.#watchPainting(tabId);
