@@ -23,7 +23,7 @@ const otherNames: Record<string, string> = {
   context: 'c contextlines',
 };
 
-const wordOf = (key: string): string => key.toLowerCase().replace(/[-_]/g, '');
+export const wordOf = (key: string): string => key.toLowerCase().replace(/[-_]/g, '');
 
 function asType(schema: z.core.$ZodType | undefined, value: unknown): unknown {
   if (!schema || typeof value !== 'string' || z.safeParse(schema, value).success) return value;

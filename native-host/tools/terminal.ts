@@ -11,7 +11,7 @@ import { commandText } from '../terminal/output.ts';
 import { commandEffect, needsOf } from '../terminal/request.ts';
 import type { Terminal, Wait } from '../terminal/terminal.ts';
 import { dryRun, rehearse } from './dry-run.ts';
-import { lenient } from './fs.ts';
+import { lenient, wordOf } from './fs.ts';
 import { type Context, cursor, defineTool, type Tool, type ToolDefinition } from './tool.ts';
 
 /** A command is one argument of a process, and Linux takes 128 KiB for that. */
@@ -57,7 +57,7 @@ const otherNames: Record<string, RegExp> = {
 /** Offered where a workspace runs commands, and taking arguments under the names that other tools of this kind use. */
 function terminalTool<Input extends z.ZodObject, Seen = undefined>(tool: ToolDefinition<Input, Seen>): Tool {
   const respelled = ([key, value]: [string, unknown]): [string, unknown] => {
-    const word = key.toLowerCase().replace(/[-_]/g, '');
+    const word = wordOf(key);
     const name = Object.keys(tool.input.shape).find((own) => otherNames[own]?.test(word)) ?? key;
     // Other tools count a bare `timeout` in milliseconds.
     const inMs = word === 'timeoutms' || (word === 'timeout' && Number(value) >= 1000);
