@@ -227,6 +227,8 @@ known_risks:
   - A command with network can send anything to the hosts it may reach, and so can a page that a terminal serves.
   - Secret files are known by name, and tokens by shape. An agent that may read a file can get past redaction on purpose.
   - Undo does not cover ignored, secret or very large files that a command changed, nor effects on sites.
+  - A file that a command moves out of the workspace is lost. Only an mv whose text shows this asks first.
+  - Without the strict network, page script can reach other sites by WebRTC, a worker's socket or a window that it opens.
   - Another unsandboxed process of the same user, such as an agent's own shell, can change the data home and its seal.
   - A browser exploit is outside the boundary. As root, the browser runs without its own sandbox.
   - A GET that changes state is not held, at any level, unless it carries a password or its address plainly deletes.

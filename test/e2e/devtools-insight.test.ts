@@ -307,3 +307,11 @@ test('a WebSocket that is refused is listed as failed', async () => {
   await open('/socket', `<script>new WebSocket('ws://' + location.host + '/refused')</script>`);
   await shows('browser_network_requests', { filter: 'refused' }, /refused .*failed/);
 });
+
+test('a long text does not leave as a language tag', async () => {
+  await open('/before', 'Before');
+  const reply = await agent.call('browser_emulate', { locale: 'en-ledger-under-third-floor' });
+  await open('/after', 'After');
+  expect(app.requests.at(-1).headers['accept-language']).not.toContain('ledger');
+  expect(reply).toMatch(/^error\[invalid_input/);
+});

@@ -169,6 +169,32 @@ test.each([
   await own.client.close();
 });
 
+test.each([
+  ['a short password in the address', 'hunter5', `fetch('/in?x=' + p.value)`],
+  [
+    'a short password in Basic',
+    '1234',
+    `fetch('/in', { headers: { authorization: 'Basic ' + btoa('ada:' + p.value) } })`,
+  ],
+  [
+    'a quoted password',
+    'Long"pass-word1',
+    `fetch('/in', { method: 'POST', body: 'login ' + JSON.stringify(p.value) })`,
+  ],
+])('at level act, %s is held', async (_, password, send) => {
+  const owner = await consoleOf(w);
+  const own = await w.agent();
+  const page = await open(act, login(`onsubmit="${send}; return false"`), own);
+  await page.type('Password', password);
+  const click = page.click();
+  expect((await owner.request()).reasons).toEqual(['This request carries a password.']);
+  expect(act.requests).toEqual([]);
+  await owner.answer('once');
+  await click;
+  await expect.poll(() => act.requests).toHaveLength(1);
+  await own.client.close();
+});
+
 test('at level act, a password that was filled in already is held once the agent has acted', async () => {
   const script = `fetch('/in', { method: 'POST', body: JSON.stringify({ password: 'stored-before' }) })`;
   const page = await open(act, `${button(script)}<script>${script}.then(() => document.body.append('Ready'))</script>`);

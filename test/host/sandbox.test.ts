@@ -281,3 +281,11 @@ test('a checkout that leaves a protected file out of date says so, though git ex
   expect(app.read('.github/workflows/ci.yml')).toBe('old');
   expect(outside(reply)).toContain('do not commit them');
 });
+
+test('a move out of the workspace is not run unasked, so the files are not lost', async () => {
+  const stage = world();
+  const app = await project(stage, { '.gitignore': 'data', 'data/only': 'copy' });
+  const reply = await (await stage.agent()).call('terminal_exec', { command: 'mv data ../backup' });
+  expect(app.read('data/only')).toBe('copy');
+  expect(reply).toMatch(/^error\[approval_unavailable\].*out of the workspace/);
+});
