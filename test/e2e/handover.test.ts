@@ -24,6 +24,15 @@ beforeAll(async () => {
 
 const tabAt = (url) => owner.attach((target) => target.url === url);
 
+/** A blank tab stands in front for a moment after an agent's click, and the switch back would close the popup. */
+async function openPopup() {
+  const { evaluate, cdp } = await owner.worker();
+  const inFront = () => evaluate('chrome.tabs.query({ active: true }).then((tabs) => tabs.map(({ url }) => url))');
+  await expect.poll(inFront).not.toContain('about:blank#chaperone');
+  await cdp.close();
+  return owner.openPopup();
+}
+
 test("an agent's windows, clicks, keys and dialogs leave the keyboard with the owner", async () => {
   const { evaluate } = await owner.worker();
   const own = await evaluate('chrome.windows.create({ focused: true }).then(({ id }) => id)');
@@ -67,12 +76,12 @@ test('the owner lends a tab in the popup and takes it back, and it outlasts the 
   const desk = await consoleOf(w);
   const { id } = (await desk.state()).agents.at(-1);
 
-  await (await owner.openPopup()).click(`#${id}`);
+  await (await openPopup()).click(`#${id}`);
   await expect.poll(() => agent.call('browser_snapshot')).toContain('Mine');
   const target = ref(await agent.ok('browser_snapshot'), 'Go');
   await agent.ok('browser_click', { target });
   const waiting = agent.call('browser_wait_for', { text: 'never', time: 55 });
-  await (await owner.openPopup()).click('Take back');
+  await (await openPopup()).click('Take back');
   expect(await waiting).toMatch(/^error\[\w+\]: The owner has taken this tab/);
   expect(await agent.call('browser_click', { target })).toMatch(/^error\[no_page\]/);
   expect(site.requests.filter(({ url }) => url === '/lent')).toHaveLength(1);
@@ -98,13 +107,13 @@ test('an agent asks for help, and the site list is lifted only while the owner h
   await expect.poll(async () => (await w.audit()).some(({ tool }) => tool === 'page.navigation')).toBe(true);
   expect(signOn.requests).toEqual([]);
 
-  const popup = await owner.openPopup();
+  const popup = await openPopup();
   await popup.sees('Please sign in for me');
   await popup.click('Take over');
   await expect.poll(async () => (await desk.state()).help).toMatchObject([{ taken: true }]);
   await page.evaluate(`location = '${signOn.origin}'`);
   await tabAt(`${site.origin}/home`);
-  await (await owner.openPopup()).click('Hand back');
+  await (await openPopup()).click('Hand back');
   expect(await asking).toContain('The owner has finished');
   expect(await agent.ok('browser_snapshot')).toContain('Signed in');
 
