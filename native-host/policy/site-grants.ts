@@ -15,10 +15,12 @@ export function isOverruled(grant: Grant, pattern: string, sites: Sites): boolea
   return rank(grant.level) > rank(siteEntry(sites, sample)?.standing);
 }
 
-/** Whether a grant allows more than a site has left, where its entry was lowered or removed between two lists. */
+/** Whether a grant allows more than a site has left, where an entry has lowered it or was removed between two lists. */
 export function wasLowered(grant: Grant, before: Sites, after: Sites): boolean {
   const lowered = Object.keys({ ...before, ...after }).filter(
-    (pattern) => rank(after[pattern]) < rank(before[pattern]),
+    (pattern) =>
+      after[pattern] !== before[pattern] &&
+      rank(after[pattern]) < rank(before[pattern] ?? siteEntry(before, sampleOf(pattern))?.standing),
   );
   return lowered.some((pattern) => isOverruled(grant, pattern, after));
 }

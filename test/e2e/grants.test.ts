@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { spawn } from '@lydell/node-pty';
 import { expect, test } from 'vitest';
 import { consoleOf } from '../support/console.ts';
-import { cliPath, world } from '../support/world.ts';
+import { cliPath, ref, world } from '../support/world.ts';
 
 async function granted(duration) {
   const w = world();
@@ -38,6 +38,44 @@ test('a grant for an hour outlasts the host, and yields to a denial', async () =
   expect(await visit(agent)).toMatch(/^error\[denied\]/);
   expect(site.requests).toHaveLength(2);
 });
+
+test.each(['hour', 'connection'])(
+  'accepting an edited config that lowers a site ends its grant for one %s',
+  async (duration) => {
+    const w = world();
+    const form = { '/': '<form method=post><button>Send</button></form>' };
+    const [site, other] = [await w.site(form, 'read'), await w.site(form, 'work')];
+    const agent = await w.agent();
+    await agent.ok('status');
+    const send = async ({ origin }) =>
+      agent.call('browser_click', { target: ref(await agent.ok('browser_navigate', { url: origin }), 'Send') });
+    const editSite = async (pattern, level) => {
+      const file = join(w.home, 'config.json');
+      const config = JSON.parse(readFileSync(file, 'utf8'));
+      writeFileSync(file, JSON.stringify({ ...config, sites: { ...config.sites, [pattern]: level } }));
+      await w.cli('config', 'accept');
+    };
+    const owner = await consoleOf(w);
+    const first = send(site);
+    const { id, offers } = await owner.request();
+    await owner.host.call('answer', { id, choice: offers.findIndex((offer) => offer.includes('level act')), duration });
+    await first;
+    await owner.host.call('attend', { present: false });
+
+    // Neither raising the site nor lowering another ends the grant.
+    await editSite(site.origin, 'work');
+    await owner.host.call('settleWidening', { id: (await owner.state()).widening.id, accept: true });
+    await editSite(other.origin, 'read');
+    expect(await w.json('grant', 'list')).toHaveLength(1);
+    await send(site);
+    expect(site.posts()).toHaveLength(2);
+
+    await editSite(site.origin, 'read');
+    expect(await send(site)).toMatch(unavailable);
+    expect(site.posts()).toHaveLength(2);
+    expect(await w.json('grant', 'list')).toEqual([]);
+  },
+);
 
 function terminal(w, ...args) {
   const pty = spawn(process.execPath, [cliPath, ...args], { env: w.env, cols: 200 });

@@ -4,6 +4,7 @@ import { shownUrl } from '../../native-host/policy/browser.ts';
 import { defaultConfig } from '../../native-host/policy/config.ts';
 import { decide, decisions } from '../../native-host/policy/decide.ts';
 import { attemptsAt, narrow } from '../../native-host/policy/narrow.ts';
+import { wasLowered } from '../../native-host/policy/site-grants.ts';
 import { sitePattern, standingOf } from '../../native-host/policy/sites.ts';
 import { standingSchema } from '../../protocol/schemas.ts';
 
@@ -104,4 +105,12 @@ test('a setting that names a program or a variable waits for the owner', () => {
     unheardOf: true,
   };
   expect(narrow(current, stored)).toEqual(current);
+});
+
+test('a new entry lowers a site that a wider one covered, and not one that was unlisted', () => {
+  const site = 'https://shop.example.com';
+  const [grant, wide] = [{ kind: 'site', site, level: 'act' }, withSite({}, '*.example.com', 'work')];
+  expect(wasLowered(grant, wide, { ...wide, [site]: 'read' })).toBe(true);
+  expect(wasLowered(grant, wide, { ...wide, [site]: 'work' })).toBe(false);
+  expect(wasLowered(grant, {}, { [site]: 'read' })).toBe(false);
 });
