@@ -18,7 +18,8 @@ export type ChangedFile = z.infer<typeof changedFileSchema>;
 const fileChangeSchema = z.object({
   checkpoint: z.string(),
   workspace: z.string(),
-  files: z.array(changedFileSchema),
+  /** One is `undone` if it was taken back apart from the others. */
+  files: z.array(changedFileSchema.extend({ undone: z.boolean().optional() })),
   /** How many files are not listed. */
   more: z.int(),
   /** It is `forgotten` once its checkpoint has made room for newer ones. */
@@ -54,6 +55,9 @@ export const groupTitles: Record<Group, string> = {
   actions: 'Other actions',
 };
 
+export const gapsTitle = 'Gaps in the record';
+export const gapsAdvice = 'More may have happened than is shown. To check the log, run: chaperone audit verify';
+
 /** The latest `rows` of `total`, oldest first. */
 const rowsSchema = z.object({ total: z.int(), rows: z.array(rowSchema) });
 export type Rows = z.infer<typeof rowsSchema>;
@@ -73,6 +77,8 @@ export const historySchema = z.object({
   /** The latest at work comes first. */
   agents: z.array(agentHistorySchema),
   owner: rowsSchema,
+  /** Where the log is not whole. */
+  gaps: rowsSchema,
 });
 export type History = z.infer<typeof historySchema>;
 

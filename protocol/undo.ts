@@ -27,6 +27,8 @@ const undoPreviewSchema = checkpointViewSchema.extend({
   unattributed: z.boolean(),
   /** Its record cannot be read, or the host was killed before it was complete. */
   record: z.enum(['damaged', 'unfinished']).optional(),
+  /** Only this file or folder of the change is meant. */
+  path: z.string().optional(),
   /** Conflicts come first. */
   steps: z.array(undoStepSchema),
   more: z.int(),
@@ -37,14 +39,17 @@ const undoRequestSchema = z.object({
   id: z.string(),
   /** `force` overwrites later edits. `skip` forgets the checkpoint and leaves the files as they are. */
   mode: z.enum(['safe', 'force', 'skip']),
+  /** One file or folder, absolute or relative to the workspace. The rest of the change stays on record. */
+  path: z.string().optional(),
 });
 export type UndoRequest = z.infer<typeof undoRequestSchema>;
 
+const undoChoiceSchema = z.object({ workspace: z.string(), id: z.string(), path: z.string() }).partial();
+/** The latest change that fits all of these is meant. */
+export type UndoChoice = z.infer<typeof undoChoiceSchema>;
+
 export const undoContract = {
-  previewUndo: {
-    params: z.object({ workspace: z.string().optional(), id: z.string().optional() }),
-    result: undoPreviewSchema.nullable(),
-  },
+  previewUndo: { params: undoChoiceSchema, result: undoPreviewSchema.nullable() },
   undo: { params: undoRequestSchema, result: nothing },
 };
 
@@ -68,7 +73,9 @@ export function undoObstacle({ steps, unattributed, record }: UndoPreview): stri
       steps.length > 0 ? 'later edits cannot be told from it' : 'what it changed, if anything, is not known';
     return `The host was killed during this change, so ${unknown}.`;
   }
-  if (steps.some(({ conflict }) => conflict)) return 'Some of these files were changed later. Undo would lose that.';
+  if (steps.some(({ conflict }) => conflict)) {
+    return `${steps.length > 1 ? 'Some of these files were' : 'This file was'} changed later. Undo would lose that.`;
+  }
   const dropsContent = steps.some(({ action, path }) => ['remove', 'revert'].includes(action) && !path.endsWith('/'));
   if (dropsContent && steps.some(({ action }) => action === 'lost')) {
     return 'A deleted file cannot be brought back, and a file that undo would remove or revert may be all that is left of it.';

@@ -2,6 +2,8 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import {
   type AgentHistory,
+  gapsAdvice,
+  gapsTitle,
   groupSchema,
   groupTitles,
   type History,
@@ -135,7 +137,15 @@ export function HistoryView({ state, act }: SectionProps): JSX.Element {
       </select>
       {failure && <p role="alert">{failure}</p>}
       {!history && !failure && <p class="empty">Reading the log…</p>}
-      {history?.agents.length === 0 && <p class="empty">No agent did anything in this time.</p>}
+      {history && history.gaps.total > 0 && (
+        <article class="card request high">
+          <Entries title={gapsTitle} of={history.gaps} open act={act} />
+          <p class="flag">{gapsAdvice}</p>
+        </article>
+      )}
+      {history?.agents.length === 0 && history.gaps.total === 0 && (
+        <p class="empty">No agent did anything in this time.</p>
+      )}
       {history?.agents.map((agent) => (
         <Agent key={agent.id} agent={agent} isHere={state.agents.some(({ id }) => id === agent.id)} act={act} />
       ))}

@@ -7,8 +7,9 @@ import { type Act, Quote, Section, type SectionProps, Theirs, When } from './par
 /** What an undo would do, and the buttons that settle it. */
 export function Preview({ preview, act, close }: { preview: UndoPreview; act: Act; close(): void }): JSX.Element {
   const obstacle = undoObstacle(preview);
-  const canUndo = !(preview.record && preview.steps.length === 0);
-  const settle = (mode: UndoRequest['mode']): Promise<void> => act('undo', { id: preview.id, mode }).then(close);
+  const { id, path, record, steps } = preview;
+  const canUndo = !(record && steps.length === 0);
+  const settle = (mode: UndoRequest['mode']): Promise<void> => act('undo', { id, mode, path }).then(close);
   return (
     <div class="card request">
       <strong>Undo would</strong>
@@ -35,7 +36,7 @@ export function Preview({ preview, act, close }: { preview: UndoPreview; act: Ac
       )}
       <div class="buttons">
         <Button onClick={close}>Cancel</Button>
-        {obstacle && <CarefulButton onClick={() => settle('skip')}>Keep and forget</CarefulButton>}
+        {obstacle && !path && <CarefulButton onClick={() => settle('skip')}>Keep and forget</CarefulButton>}
         {canUndo && (
           <CarefulButton kind="primary" onClick={() => settle(obstacle ? 'force' : 'safe')}>
             {obstacle ? 'Undo anyway' : 'Undo'}

@@ -1,9 +1,11 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { spawn } from '@lydell/node-pty';
 import { Terminal } from '@xterm/headless';
 import { expect, onTestFinished, test } from 'vitest';
 import { homeAt, prepareHome } from '../../native-host/base/home.ts';
+import { HistoryFeed } from '../../native-host/frontends/history/feed.ts';
+import { auditFile, segmentFiles } from '../../native-host/kernel/audit/files.ts';
 import { AuditLog } from '../../native-host/kernel/audit/log.ts';
 import { readSince } from '../../native-host/kernel/audit/since.ts';
 import { consoleOf } from '../support/console.ts';
@@ -73,6 +75,35 @@ test('the report tells what was sent, changed, run and refused, after the host h
   expect((await w.run('report', '--agent', 'nobody')).exitCode).toBe(1);
 });
 
+test('permits and recipes are told in sentences', async () => {
+  const w = world();
+  const site = await w.site({}, 'read');
+  const agent = await w.agent();
+  const sites = (level) => [{ site: site.origin, level }];
+  await agent.ok('permit_request', { task: 'Tidy the wiki', sites: sites('read') });
+  await agent.call('permit_request', { task: 'Post\u202e', sites: sites('act') });
+  await agent.call('permit_request', { task: 'Done', sites: [] });
+  await agent.ok('browser_navigate', { url: site.origin });
+  for (const _ of ['new', 'replaced']) await agent.call('recipe_save', { name: 'wiki' });
+  const owner = await consoleOf(w);
+  await Promise.all([agent.ok('recipe_save', { name: 'wiki' }), owner.answer('once')]);
+  await Promise.all([agent.ok('permit_request', { task: 'Done', sites: [] }), owner.answer('once')]);
+  await owner.host.call('removeRecipe', { name: 'wiki' });
+  const text = await w.cli('report');
+  for (const said of [
+    `Took a permit for "Tidy the wiki" at ${site.origin} (read)\n`,
+    `Tried to take a permit for "Post\\u{202e}" at ${site.origin} (act) (nobody was there to ask)`,
+    'Tried to leave its permit (nobody was there to ask)',
+    'Left its permit (you allowed it)',
+    'Saved the recipe "wiki"\n',
+    'Tried to replace the recipe "wiki" (nobody was there to ask)',
+    'Replaced the recipe "wiki" (you allowed it)',
+    'Removed the recipe "wiki"',
+  ]) {
+    expect(text).toContain(said);
+  }
+});
+
 test('an undo that failed is not told as done, and a long list of files is folded', async () => {
   const w = world();
   const home = homeAt(w.home);
@@ -115,8 +146,90 @@ test('records are read from a moment on, across segments', async () => {
   const since = new Date();
   const wanted = add(2500);
   const found = [];
-  await readSince(home, since, ({ seq }) => found.push(seq));
+  await readSince(home, since, { add: ({ seq }) => found.push(seq), addGap: (gap) => found.push(gap) });
   expect(found).toEqual(wanted);
+});
+
+test('reports and the history say where the record has a gap', async () => {
+  const w = world();
+  const home = homeAt(w.home);
+  prepareHome(home);
+  const log = new AuditLog(home, 2000);
+  const add = (count) => {
+    for (let index = 0; index < count; index++) log.append({ client: 'coder #1', tool: 'status', outcome: 'ok' });
+  };
+  const feed = new HistoryFeed(home);
+  const gaps = async (from = new HistoryFeed(home)) =>
+    (await from.read(1, () => [])).gaps.rows.map(({ sentence }) => sentence[0]);
+  add(30);
+  appendFileSync(auditFile(home), '{"v":1,"seq":31,"ti');
+  expect(await gaps(feed)).toEqual([]);
+  expect(await w.cli('report')).not.toContain('Gaps');
+
+  appendFileSync(auditFile(home), '\n');
+  expect(await gaps(feed)).toEqual(['1 line at the end of the log cannot be read']);
+  add(1);
+  log.noteLoss('the copy of the head was missing');
+  add(2);
+  const known = [
+    '1 line before this time cannot be read',
+    'The host found that earlier records were cut off or rewritten',
+  ];
+  expect([await gaps(feed), await gaps(feed)]).toEqual([known, known]);
+
+  const [, second] = segmentFiles(home);
+  const lost = readFileSync(second, 'utf8').split('\n').length - 1;
+  rmSync(second);
+  writeFileSync(auditFile(home), readFileSync(auditFile(home), 'utf8').replace(/.*\n$/, ''));
+  const all = [`${lost} records before this time are missing`, ...known, '1 record at the end of the log is missing'];
+  expect(await gaps()).toEqual(all);
+  const file = join(w.folder, 'report.html');
+  await w.cli('report', '--html', file);
+  for (const shown of [await w.cli('report', '--agent', 'coder'), readFileSync(file, 'utf8')]) {
+    for (const said of ['Gaps in the record (4)', ...all, 'chaperone audit verify']) expect(shown).toContain(said);
+  }
+
+  rmSync(home.audit, { recursive: true });
+  expect(await w.cli('report')).toMatch(
+    /34 records at the end of the log are missing[\s\S]*Nothing that an agent did is on record/,
+  );
+});
+
+test('a file that cannot be written or read is named with the cause, and a report follows no symlink', async () => {
+  const w = world();
+  await w.cli('site', 'allow', 'example.com');
+  const at = (name) => join(w.folder, name);
+  writeFileSync(at('mine'), 'mine');
+  symlinkSync(at('mine'), at('link.html'));
+  for (const [cause, ...args] of [
+    [`The folder ${at('no')} does not exist.`, 'report', '--html', at('no/a.html')],
+    [`${w.folder} is a folder, not a file.`, 'report', '--html', w.folder],
+    ['names a folder', 'report', '--html', `${at('new')}/`],
+    ['has a file where a folder should be', 'report', '--html', at('mine/a.html')],
+    ['is a symlink', 'report', '--html', at('link.html')],
+    ['data home', 'report', '--html', join(w.home, 'config.json')],
+    [`The folder ${at('no')} does not exist.`, 'debug-bundle', at('no/a.tar.gz')],
+    ['is a folder, not a file.', 'policy', 'replay', w.folder],
+  ]) {
+    expect(await w.run(...args)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(cause) });
+  }
+  expect(readFileSync(at('mine'), 'utf8')).toBe('mine');
+});
+
+test("a command's secrets are in no report, and the log has the command whole", async () => {
+  const w = world();
+  await w.cli('workspace', 'add', folderWith(join(w.folder, 'app'), {}).root, '--write', '--terminal');
+  const agent = await w.agent();
+  const command = `touch made; TOKEN=hunter2 true ${'--verbose '.repeat(20)} --password hunter2`;
+  await agent.ok('terminal_exec', { command });
+  const file = join(w.folder, 'report.html');
+  await w.cli('report', '--html', file);
+  const views = [['report'], ['report', '--json'], ['audit', 'tail'], ['undo', '--list']];
+  for (const shown of [readFileSync(file, 'utf8'), ...(await Promise.all(views.map((args) => w.cli(...args))))]) {
+    expect(shown).toContain('TOKEN=[REDACTED] true');
+    expect(shown).not.toContain('hunter2');
+  }
+  expect(await w.cli('audit', 'tail', '--json')).toContain(command);
 });
 
 test('the notify command gets a waiting request on stdin, from outside every workspace, and cannot answer', async () => {

@@ -62,6 +62,58 @@ test("undo takes back a command, and leaves the owner's own work and git state a
   expect(app.state()).toEqual({ ...before, x: { '.': expect.any(String), 'also mine': expect.any(String) } });
 });
 
+test('one file of a change is undone alone, never over a later edit, and the rest stays on record', async () => {
+  const { w, app, agent, exec, undo } = await scene(
+    { a: 'a\n', b: 'b\n', 'old/c': 'c\n', 'old/d': 'd\n' },
+    { policyProfile: 'trusted' },
+  );
+  const before = app.state();
+  await exec(
+    'echo 2 >> a; echo 2 >> b; rm -r old; mkdir -p new/deep; echo e > new/deep/e; echo f > new/f; ln -s a link',
+  );
+  await agent.ok('fs_write', { path: 'later', content: 'later' });
+  app.put('b', 'mine\n');
+  const undoFile = (name, ...flags) => undo('--file', app.at(name), ...flags);
+
+  expect(await undoFile('b')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('This file was changed later'),
+  });
+  expect((await undoFile('link')).exitCode).toBe(0);
+  expect([app.text('a'), app.text('b'), existsSync(app.at('link'))]).toEqual(['a\n2\n', 'mine\n', false]);
+  await Promise.all(['a', 'old/c', 'new/deep/e'].map((name) => undoFile(name)));
+  expect([app.text('a'), readdirSync(app.at('old')), readdirSync(app.at('new'))]).toEqual(['a\n', ['c'], ['f']]);
+  expect((await undoFile('a')).stdout).toContain('nothing to undo for');
+  const report = await w.cli('report');
+  expect(report).toMatch(/changed a \(undone\)\n +changed b\n/);
+  expect(report).toContain(`Undid a change to ${app.at('a')}`);
+
+  await agent.client.close().then(() => w.cli('stop'));
+  expect((await undoFile('b', '--force')).exitCode).toBe(0);
+  // What was taken back is the owner's again, and no obstacle to the rest.
+  app.put('a', 'mine\n');
+  for (const _ of ['later', 'the rest']) expect((await undo()).exitCode).toBe(0);
+  expect(app.text('a')).toBe('mine\n');
+  app.put('a', 'a\n');
+  expect(app.state()).toEqual(before);
+  expect(await w.cli('undo')).toContain('nothing to undo');
+});
+
+test("the undo of one file spares all that is left of another, and keeps git's refs with its index", async () => {
+  const { w, app, exec, undo } = await scene({ a: 'a', big: Buffer.alloc(21e6) }, { policyProfile: 'trusted' });
+  await exec('gzip big');
+  expect((await undo('--file', app.at('big.gz'))).stderr).toContain('all that is left');
+  expect(existsSync(app.at('big.gz'))).toBe(true);
+
+  const git = (...args) =>
+    String(execFileSync('git', ['-C', app.root, '-c', 'user.name=a', '-c', 'user.email=a@b', ...args]));
+  git('init', '-q');
+  git('commit', '-q', '--allow-empty', '-m', 'first');
+  await exec('echo 2 >> a; git add a; git -c user.name=a -c user.email=a@b commit -qm second');
+  await w.cli('undo', '--confirm', '--file', app.at('.git/index'));
+  expect([git('log', '--format=%s'), git('ls-files'), app.text('a')]).toEqual(['first\n', '', 'a2\n']);
+});
+
 test('undo beside a terminal restores what other programs run, but never what was planted', async () => {
   const { w, app, agent, undo } = await scene({ '.vscode/tasks.json': 'mine' }, { policyProfile: 'trusted' });
   await agent.ok('fs_delete', { path: '.vscode', recursive: true });

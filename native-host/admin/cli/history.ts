@@ -1,45 +1,21 @@
-import { writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { lstatSync, writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import * as z from 'zod';
 import { Failure } from '../../../protocol/errors.ts';
 import { groupSchema, type History } from '../../../protocol/history.ts';
 import { agentIdOf } from '../../../protocol/owner.ts';
 import { parseInput } from '../../../protocol/rpc.ts';
-import { findHome, typedPath } from '../../base/home.ts';
+import { findHome, type Home, typedPath } from '../../base/home.ts';
 import { redact } from '../../base/redact.ts';
 import type { Checkpoints } from '../../capabilities/files/checkpoints/checkpoints.ts';
-import { readSince } from '../../kernel/audit/since.ts';
 import { readConfig } from '../../kernel/config/file.ts';
+import { realPath } from '../../platform/paths.ts';
+import { isWithin } from '../../policy/paths.ts';
 import { type Report, reports } from './report.ts';
+import { startOf } from './since.ts';
 
 const rowsPerGroup = 2000;
 const maxDiffCharacters = 5_000_000;
-
-const units: [RegExp, number][] = [
-  [/^s(?:ec(?:ond)?s?)?$/, 1],
-  [/^m(?:in(?:ute)?s?)?$/, 60],
-  [/^h(?:(?:ou)?rs?)?$/, 3600],
-  [/^d(?:ays?)?$/, 86_400],
-  [/^w(?:eeks?)?$/, 604_800],
-];
-
-/** `90m`, `1h 30m`, `2 days`, or a date with or without a time, which is local unless it has a zone. */
-function startOf(typed: string): Date {
-  const text = typed.trim().toLowerCase();
-  const spans = /^(?:\d+(?:\.\d+)?\s*[a-z]+\s*)+$/.test(text) ? [...text.matchAll(/([\d.]+)\s*([a-z]+)/g)] : [];
-  const seconds = spans.map(
-    ([, count, unit = '']) => Number(count) * Number(units.find(([name]) => name.test(unit))?.[1]),
-  );
-  const [, day, time = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[t ](.+))?$/.exec(text) ?? [];
-  const ago = spans.length > 0 ? seconds.reduce((sum, each) => sum + each) : Number.NaN;
-  const start = day ? new Date(`${day}T${time.toUpperCase()}`) : new Date(Math.max(0, Date.now() - ago * 1000));
-  if (!Number.isNaN(start.getTime())) return start;
-  throw new Failure(
-    'invalid_input',
-    `--since takes a span such as 30m, 1h or 7d, or a date such as 2026-01-31, not ${JSON.stringify(typed)}.`,
-  );
-}
 
 function ofAgent(history: History, typed: string): History {
   const text = typed.trim().toLowerCase();
@@ -64,6 +40,17 @@ async function pageOf(history: History, checkpoints: Checkpoints): Promise<strin
   return historyPage(history, (checkpoint, path) => diffs.get(`${checkpoint} ${path}`));
 }
 
+function pagePath(typed: string, home: Home): string {
+  const path = typedPath(typed);
+  const refusal = (cause: string): Failure => new Failure('invalid_input', `${path} ${cause}. Name another file.`);
+  if (typed.endsWith('/')) throw refusal('names a folder');
+  if (isWithin(realPath(home.root), realPath(path))) throw refusal("is in Chaperone's data home");
+  // In a workspace an agent may have left it, to have words of its own written to a file outside.
+  const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+  if (isLink && !isWithin('/dev', path)) throw refusal('is a symlink');
+  return path;
+}
+
 const optionsSchema = z.object({
   agent: z.string().optional(),
   since: z.string(),
@@ -81,12 +68,12 @@ async function report(command: Command): Promise<Report> {
   ]);
   // Wording a row costs far more than counting it.
   const ledger = new Ledger(start, html || json ? rowsPerGroup : shown.rows);
-  await readSince(home, start, (record) => ledger.add(record));
+  await ledger.read(home);
   const checkpoints = new stored.Checkpoints(home, () => readConfig(home));
   const all = ledger.history(new Set(checkpoints.ids()));
   const data = agent === undefined ? all : ofAgent(all, agent);
   if (!html) return { data, lines: historyLines(data) };
-  const path = resolve(typedPath(html));
+  const path = pagePath(html, home);
   writeFileSync(path, await pageOf(data, checkpoints), { mode: 0o600 });
   return { data, lines: [`Wrote ${path}`] };
 }

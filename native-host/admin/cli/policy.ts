@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import * as z from 'zod';
-import { Failure, messageOf } from '../../../protocol/errors.ts';
+import { Failure } from '../../../protocol/errors.ts';
 import type { Explanation } from '../../../protocol/owner.ts';
 import { parseInput } from '../../../protocol/rpc.ts';
 import { policyProfileSchema, riskSchema } from '../../../protocol/schemas.ts';
@@ -21,7 +21,7 @@ import { addressBar } from '../../policy/page-request.ts';
 import { replay } from '../../policy/replay.ts';
 import { isToken, ordersWithToken, pathShape, selectsIn } from '../../policy/request-shape.ts';
 import { covering } from '../../policy/sites.ts';
-import { choice, type Report, reports } from './report.ts';
+import { causeOf, choice, type Report, reports } from './report.ts';
 import { listedRules } from './request.ts';
 
 const maxListed = 1000;
@@ -32,7 +32,7 @@ function parseJson(what: string, read: () => string): Record<string, unknown> {
   try {
     return parseInput(z.record(z.string(), z.unknown()), JSON.parse(read()));
   } catch (error) {
-    throw new Failure('invalid_input', `${what} cannot be read as a JSON object: ${messageOf(error)}`);
+    throw new Failure('invalid_input', `${what} cannot be read as a JSON object: ${causeOf(error, what)}`);
   }
 }
 

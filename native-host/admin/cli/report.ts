@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { Failure, messageOf } from '../../../protocol/errors.ts';
 import { safeJson, visible, visibleLine } from '../../../protocol/text.ts';
@@ -27,9 +29,27 @@ export const choice = (flags: string, description: string, values: readonly stri
     return value;
   });
 
+const fileProblems: Record<string, string> = {
+  ENOENT: 'does not exist',
+  EISDIR: 'is a folder, not a file',
+  ENOTDIR: 'has a file where a folder should be',
+  ENAMETOOLONG: 'is too long a name',
+  ELOOP: 'goes through a loop of symlinks',
+  EACCES: 'is closed to you by its permissions, or those of its folder',
+  EROFS: 'is on a read-only file system',
+};
+
+/** Says in words what the file system refused. An error in reading or writing does not name its `file` itself. */
+export function causeOf(error: unknown, file?: string): string {
+  const { code = '', path = file }: Partial<NodeJS.ErrnoException> = error instanceof Error ? error : {};
+  if (!path || !fileProblems[code]) return messageOf(error);
+  if (code === 'ENOENT' && !existsSync(dirname(path))) return `The folder ${dirname(path)} does not exist.`;
+  return `${path} ${fileProblems[code]}.`;
+}
+
 /** The owner is told the ways back from a broken seal, which the same failure keeps from an agent. */
 export function failureText(error: unknown): string {
   const ways = '\nSee the changes with `chaperone config diff`, or go back with `chaperone config restore`.';
   const isSeal = error instanceof Failure && error.code === 'config_invalid';
-  return `chaperone: ${visible(messageOf(error))}${isSeal ? ways : ''}`;
+  return `chaperone: ${visible(causeOf(error))}${isSeal ? ways : ''}`;
 }

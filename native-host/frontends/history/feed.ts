@@ -1,7 +1,6 @@
 import pLimit from 'p-limit';
 import type { History } from '../../../protocol/history.ts';
 import type { Home } from '../../base/home.ts';
-import { readSince } from '../../kernel/audit/since.ts';
 import { Ledger } from './ledger.ts';
 
 const rowsPerGroup = 200;
@@ -26,7 +25,7 @@ export class HistoryFeed {
         this.#known = { hours, made: now, ledger: new Ledger(since, rowsPerGroup) };
       }
       const { ledger } = this.#known;
-      await readSince(this.#home, ledger.last ? new Date(ledger.last.time) : since, (record) => ledger.add(record));
+      await ledger.read(this.#home);
       return ledger.history(new Set(checkpoints()));
     });
   }

@@ -1,9 +1,7 @@
 import { clip } from '../../../protocol/text.ts';
 import { redactUrls } from '../../base/redact.ts';
-import type { Summary } from '../../capabilities/files/checkpoints/summary.ts';
+import { maxFilesLogged, type Summary } from '../../capabilities/files/checkpoints/summary.ts';
 import type { AuditLog } from '../../kernel/audit/log.ts';
-
-const maxFiles = 100;
 
 /** Puts a checkpoint's files into the log, which outlasts the checkpoint and links to it. */
 export function logFileChange(audit: AuditLog, summary: Summary): void {
@@ -13,8 +11,8 @@ export function logFileChange(audit: AuditLog, summary: Summary): void {
     workspace,
     label: clip(redactUrls(label), 300),
     unattributed: unattributed || undefined,
-    files: files.slice(0, maxFiles),
-    more: more + Math.max(0, files.length - maxFiles),
+    files: files.slice(0, maxFilesLogged),
+    more: more + Math.max(0, files.length - maxFilesLogged),
   };
   for (const client of clients) {
     // The change has happened by now, and a full disk must not make it look as if it had failed.

@@ -6,6 +6,8 @@ import {
   counted,
   type FileChange,
   fileText,
+  gapsAdvice,
+  gapsTitle,
   groupSchema,
   groupTitles,
   type History,
@@ -54,7 +56,7 @@ const diffTags: Record<string, string> = { '+': 'ins', '-': 'del' };
 
 function filesOf({ checkpoint, files, more, state }: FileChange, diffOf: DiffOf): ComponentChildren[] {
   const listed = files.map((file) => {
-    const [name, diff] = [said(fileText(file)), diffOf(checkpoint, file.path)];
+    const [name, diff] = [said([...fileText(file), file.undone ? ' (undone)' : '']), diffOf(checkpoint, file.path)];
     if (!diff) return h('div', {}, name);
     const lines = visible(diff).split('\n');
     const marked = lines.map((line) => h(diffTags[line.charAt(0)] ?? 'span', {}, `${line}\n`));
@@ -109,7 +111,7 @@ const agent = ({ id, name, first, last, groups, reads }: AgentHistory, diffOf: D
     groupSchema.options.map((name) => group(groupTitles[name], groups[name], name !== 'actions', diffOf)),
   );
 
-export function historyPage({ since, agents, owner }: History, diffOf: DiffOf): string {
+export function historyPage({ since, agents, owner, gaps }: History, diffOf: DiffOf): string {
   const title = 'What your agents did';
   const head = h(
     'head',
@@ -125,7 +127,8 @@ export function historyPage({ since, agents, owner }: History, diffOf: DiffOf): 
     {},
     h('h1', {}, title),
     h('p', { class: 'note' }, `Since ${localTime(since)}. Tinted text comes from an agent or a page.`),
-    agents.length === 0 && h('section', {}, 'No agent did anything in this time.'),
+    gaps.total > 0 && h('section', {}, group(gapsTitle, gaps, true, diffOf), h('p', { class: 'flag' }, gapsAdvice)),
+    agents.length + gaps.total === 0 && h('section', {}, 'No agent did anything in this time.'),
     agents.map((each) => agent(each, diffOf)),
     owner.total > 0 && h('section', {}, group('What you did', owner, false, diffOf)),
   );

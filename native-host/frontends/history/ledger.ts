@@ -9,9 +9,15 @@ import {
   type History,
   type Row,
   type Rows,
+  type Sentence,
 } from '../../../protocol/history.ts';
-import type { AuditRecord } from '../../kernel/audit/record.ts';
-import { code, type Worded, wasRefused, word, wordOwner } from './sentences.ts';
+import type { Home } from '../../base/home.ts';
+import { redactCommand } from '../../base/redact-command.ts';
+import { type Outline, recordOf } from '../../kernel/audit/outline.ts';
+import { lossOutcome } from '../../kernel/audit/record.ts';
+import { type Gap, readSince } from '../../kernel/audit/since.ts';
+import type { EffectKind } from '../../policy/effects.ts';
+import { code, type Worded, wasRefused, word, wordGap, wordOwner } from './sentences.ts';
 
 /** The arguments of a `files.change` record. */
 export const fileChangeArgsSchema = z.object({
@@ -25,14 +31,16 @@ export const fileChangeArgsSchema = z.object({
 type ChangeArgs = z.infer<typeof fileChangeArgsSchema>;
 
 interface Item {
-  record: AuditRecord;
-  cause?: AuditRecord | undefined;
+  record: Outline;
+  /** The bits of its effects. */
+  does: number;
+  cause?: Outline | undefined;
   changes?: ChangeArgs[] | undefined;
 }
 
 /** The latest items of a group, and the count of all. */
 class Shelf {
-  readonly items = new Set<Item>();
+  #items: Item[] = [];
   readonly #limit: number;
   total = 0;
 
@@ -42,18 +50,16 @@ class Shelf {
 
   add(item: Item): void {
     this.total++;
-    this.items.add(item);
-    if (this.items.size < this.#limit * 2) return;
-    for (const old of [...this.items].slice(0, this.#limit)) this.items.delete(old);
+    if (this.#items.push(item) >= this.#limit * 2) this.#items = this.#items.slice(this.#limit);
   }
 
   remove(item: Item): void {
     this.total--;
-    this.items.delete(item);
+    this.#items = this.#items.filter((other) => other !== item);
   }
 
   rows(toRow: (item: Item) => Row, more: Item[] = []): Rows {
-    return { total: this.total + more.length, rows: [...this.items, ...more].slice(-this.#limit).map(toRow) };
+    return { total: this.total + more.length, rows: [...this.#items, ...more].slice(-this.#limit).map(toRow) };
   }
 }
 
@@ -61,7 +67,7 @@ interface Account extends Omit<AgentHistory, 'groups'> {
   shelves: Record<Group, Shelf>;
   /** Calls that have begun, by the number of their first record. */
   begun: Map<number, Item>;
-  lastInput?: AuditRecord | undefined;
+  lastInput?: Outline | undefined;
 }
 
 /** Their steps have records of their own. */
@@ -69,40 +75,72 @@ const wrappers = ['approval_wait', 'browser_batch', 'recipe_run'];
 /** How long after an input a request is still shown with it. */
 const causeMs = 30_000;
 
-const has = ({ effects }: AuditRecord, ...kinds: string[]): boolean =>
-  effects?.some((effect) => effect instanceof Object && 'kind' in effect && kinds.includes(String(effect.kind))) ??
-  false;
+/** What each kind of effect counts as. They are bits, since a long log has hundreds of thousands of records to sort. */
+const [request, sending, command, writing, input, action, opening, pageRead, fileRead] = [
+  1, 2, 4, 8, 16, 32, 64, 128, 256,
+];
+const bitsOfKind = new Map<unknown, number>(
+  Object.entries({
+    request: request | sending,
+    commandRequest: sending,
+    upload: sending,
+    connect: sending,
+    command,
+    fileWrite: writing,
+    fileDelete: writing,
+    input: input | action,
+    pointer: input | action,
+    script: input | action,
+    paste: action,
+    cdp: action,
+    store: action,
+    permit: action,
+    recipe: action,
+    navigate: opening,
+    read: pageRead,
+    fileRead,
+    fileList: fileRead,
+  } satisfies Partial<Record<EffectKind, number>>),
+);
 
-function groupOf({ record, changes }: Item): Group | undefined {
+const bitsOf = ({ kinds }: Outline): number =>
+  kinds.reduce<number>((bits, kind) => bits | (bitsOfKind.get(kind) ?? 0), 0);
+
+function groupOf({ record, does, changes }: Item): Group | undefined {
   if (wasRefused(record)) return 'answers';
   if (changes || record.tool === 'command.quarantine') return 'changed';
   const isDone = record.outcome === 'ok' || record.outcome === 'started';
-  if (has(record, 'request', 'commandRequest', 'upload', 'connect')) return isDone ? 'sent' : 'answers';
-  if (has(record, 'command')) return 'ran';
-  if (isDone && has(record, 'fileWrite', 'fileDelete')) return 'changed';
-  if (record.approver || record.decision === 'ask') return 'answers';
-  return has(record, 'input', 'pointer', 'paste', 'script', 'cdp', 'store', 'permit', 'recipe') ? 'actions' : undefined;
+  if (does & sending) return isDone ? 'sent' : 'answers';
+  if (does & command) return 'ran';
+  if (isDone && does & writing) return 'changed';
+  if (record.approver || record.isAsked) return 'answers';
+  return does & action ? 'actions' : undefined;
 }
 
-function readKind(record: AuditRecord): keyof AgentHistory['reads'] {
+function readKind({ record, does }: Item): keyof AgentHistory['reads'] {
   if (record.outcome !== 'ok') return 'failed';
-  if (has(record, 'navigate')) return 'opened';
-  if (has(record, 'read')) return 'pages';
-  return has(record, 'fileRead', 'fileList') ? 'files' : 'other';
+  if (does & opening) return 'opened';
+  if (does & pageRead) return 'pages';
+  return does & fileRead ? 'files' : 'other';
 }
 
-const undoSchema = z.object({ id: z.string(), mode: z.string() });
+const undoSchema = z.object({ id: z.string(), mode: z.string(), files: z.array(z.string()).optional() });
 
 export class Ledger {
-  /** The last record that it has seen. */
-  last: AuditRecord | undefined;
+  #last: Outline | undefined;
   readonly #since: Date;
   readonly #limit: number;
   readonly #accounts = new Map<string, Account>();
+  #latest: { client: string; account: Account } | undefined;
   readonly #owner: Shelf;
   /** Requests that were left waiting, by approval id. A later record of the same request takes the row's place. */
   readonly #asked = new Map<string, Item>();
   readonly #undone = new Set<string>();
+  /** By checkpoint, the files that were taken back apart from the others. */
+  readonly #undoneFiles = new Map<string, string[]>();
+  readonly #gaps: Rows = { total: 0, rows: [] };
+  /** Found anew at each reading, since a later record turns it into a gap like any other. */
+  #gapAtEnd: Row[] = [];
 
   /** `limit` is the most rows of one agent in one group. */
   constructor(since: Date, limit: number) {
@@ -111,11 +149,14 @@ export class Ledger {
     this.#owner = new Shelf(limit);
   }
 
-  add(record: AuditRecord): void {
-    if (this.last && record.seq <= this.last.seq) return;
-    this.last = record;
-    if (record.client === 'owner') this.#addOwners(record);
-    else if (record.client !== 'host' && !wrappers.includes(record.tool)) this.#addAgents(record);
+  /** Takes in the records that it has not seen yet. */
+  async read(home: Home): Promise<void> {
+    const seen = this.#last?.seq ?? 0;
+    this.#gapAtEnd = [];
+    await readSince(home, this.#last ? new Date(this.#last.time) : this.#since, {
+      add: (record) => record.seq > seen && this.#add(record),
+      addGap: (gap) => (!gap.next || gap.next.seq > seen) && this.#addGap(gap),
+    });
   }
 
   /** `kept` has the ids of the checkpoints that are still stored. */
@@ -132,55 +173,82 @@ export class Ledger {
     const owner = this.#owner.rows(({ record }) => {
       const { seq, time, outcome } = record;
       const note = outcome === 'ok' ? undefined : `failed: ${outcome.replaceAll('_', ' ')}`;
-      return { seq, time, outcome, sentence: wordOwner(record) ?? [], note };
+      return { seq, time, outcome, sentence: ownSentence(record) ?? [], note };
     });
-    return { since: this.#since.toISOString(), agents: agents.sort((a, b) => b.last.localeCompare(a.last)), owner };
+    const gaps = { total: this.#gaps.total + this.#gapAtEnd.length, rows: [...this.#gaps.rows, ...this.#gapAtEnd] };
+    agents.sort((a, b) => b.last.localeCompare(a.last));
+    return { since: this.#since.toISOString(), agents, owner, gaps };
   }
 
-  #addOwners(record: AuditRecord): void {
-    const undo = record.tool === 'owner.undo' && undoSchema.safeParse(record.args).data;
-    if (undo && undo.mode !== 'skip' && record.outcome === 'ok') this.#undone.add(undo.id);
-    if (wordOwner(record)) this.#owner.add({ record });
+  #add(record: Outline): void {
+    this.#last = record;
+    if (record.client === 'owner') this.#addOwners(record);
+    else if (record.outcome === lossOutcome) this.#addGap({ next: record, missing: 0, unreadable: 0 });
+    else if (record.client !== 'host' && !wrappers.includes(record.tool)) this.#addAgents(record);
   }
 
-  #addAgents(record: AuditRecord): void {
+  #addGap(gap: Gap): void {
+    const { seq = 0, time = new Date().toISOString() } = gap.next ?? {};
+    const row = { seq, time, outcome: lossOutcome, sentence: [wordGap(gap)] };
+    if (!gap.next) this.#gapAtEnd = [row];
+    else if (this.#gaps.rows.at(-1)?.seq !== seq) {
+      this.#gaps.total++;
+      if (this.#gaps.rows.push(row) > this.#limit) this.#gaps.rows.shift();
+    }
+  }
+
+  #addOwners(record: Outline): void {
+    const undo = record.tool === 'owner.undo' && undoSchema.safeParse(recordOf(record)?.args).data;
+    if (undo && undo.mode !== 'skip' && record.outcome === 'ok') {
+      if (undo.files) this.#undoneFiles.set(undo.id, [...(this.#undoneFiles.get(undo.id) ?? []), ...undo.files]);
+      else this.#undone.add(undo.id);
+    }
+    if (ownSentence(record)) this.#owner.add({ record, does: 0 });
+  }
+
+  #addAgents(record: Outline): void {
     const account = this.#accountOf(record);
-    const asked = this.#asked.get(record.approval ?? '');
-    if (asked) account.shelves.answers.remove(asked);
-    this.#asked.delete(record.approval ?? '');
+    const does = bitsOf(record);
+    const asked = record.approval && this.#asked.get(record.approval);
+    if (asked) {
+      account.shelves.answers.remove(asked);
+      this.#asked.delete(record.approval ?? '');
+    }
     if (record.tool === 'approval.end') {
       // A held request has a record of its own when it ends.
-      if (asked) this.#shelve(account, { record: { ...asked.record, outcome: record.outcome } });
+      if (asked) this.#shelve(account, { does: asked.does, record: { ...asked.record, outcome: record.outcome } });
     } else if (record.tool === 'files.change') this.#addChange(account, record);
     else if (record.outcome === 'started') {
-      account.begun.set(record.seq, { record });
-      account.lastInput = has(record, 'input', 'pointer', 'script') ? record : undefined;
+      account.begun.set(record.seq, { record, does });
+      account.lastInput = does & input ? record : undefined;
     } else {
       const changes = account.begun.get(record.intent ?? -1)?.changes;
       account.begun.delete(record.intent ?? -1);
-      this.#shelve(account, { record, changes, cause: has(record, 'request') ? account.lastInput : undefined });
+      this.#shelve(account, { record, does, changes, cause: does & request ? account.lastInput : undefined });
     }
   }
 
   #shelve(account: Account, item: Item): void {
     const group = groupOf(item);
     if (group) account.shelves[group].add(item);
-    else account.reads[readKind(item.record)]++;
+    else account.reads[readKind(item)]++;
     if (item.record.approval && wasRefused(item.record)) this.#asked.set(item.record.approval, item);
   }
 
   /** A change belongs to the call that was under way. Where that is not certain, it has a row of its own. */
-  #addChange(account: Account, record: AuditRecord): void {
-    const change = fileChangeArgsSchema.safeParse(record.args).data;
+  #addChange(account: Account, record: Outline): void {
+    const change = fileChangeArgsSchema.safeParse(recordOf(record)?.args).data;
     if (!change) return;
-    const [call, another] = [...account.begun.values()].filter((item) =>
-      has(item.record, 'command', 'fileWrite', 'fileDelete'),
-    );
+    const [call, another] = [...account.begun.values()].filter(({ does }) => does & (command | writing));
     if (call && !another && !change.unattributed) call.changes = [...(call.changes ?? []), change];
-    else this.#shelve(account, { record, changes: [change] });
+    else this.#shelve(account, { record, does: 0, changes: [change] });
   }
 
-  #accountOf({ client, time }: AuditRecord): Account {
+  #accountOf({ client, time }: Outline): Account {
+    if (client === this.#latest?.client) {
+      this.#latest.account.last = time;
+      return this.#latest.account;
+    }
     const at = client.lastIndexOf(' #');
     const [id, name] = at < 0 ? [client, client] : [client.slice(at + 2), client.slice(0, at)];
     const account = this.#accounts.get(id) ?? {
@@ -193,6 +261,7 @@ export class Ledger {
       begun: new Map(),
     };
     this.#accounts.set(id, account);
+    this.#latest = { client, account };
     account.name = name;
     account.last = time;
     return account;
@@ -201,18 +270,19 @@ export class Ledger {
   #row({ record, cause, changes }: Item, kept: ReadonlySet<string>): Row {
     const { seq, time, outcome } = record;
     const own = record.tool === 'files.change' ? changes?.[0] : undefined;
-    const { saysCause, ...worded } = own ? wordChange(own) : word(record);
-    const isCaused =
-      cause && !saysCause && (record.decision === 'ask' || Date.parse(time) - Date.parse(cause.time) < causeMs);
+    const { saysCause, ...worded } = own ? wordChange(own) : wordOutline(record);
+    const isCaused = cause && !saysCause && (record.isAsked || Date.parse(time) - Date.parse(cause.time) < causeMs);
     return {
       seq,
       time,
       outcome,
       ...worded,
-      cause: isCaused ? word(cause).sentence : undefined,
+      cause: isCaused ? wordOutline(cause).sentence : undefined,
       changes: changes?.map(({ checkpoint, workspace, files, more }): FileChange => {
         const state = kept.has(checkpoint) ? 'undoable' : this.#undone.has(checkpoint) ? 'undone' : 'forgotten';
-        return { checkpoint, workspace, files, more, state };
+        const undone = this.#undoneFiles.get(checkpoint);
+        const marked = files.map((file) => (undone?.includes(file.path) ? { ...file, undone: true } : file));
+        return { checkpoint, workspace, files: marked, more, state };
       }),
     };
   }
@@ -226,7 +296,20 @@ const eachGroup = <T>(make: (group: Group) => T): Record<Group, T> => ({
   actions: make('actions'),
 });
 
+/** A late answer changes the outline's outcome. */
+function wordOutline(outline: Outline): Worded {
+  const record = recordOf(outline);
+  return record
+    ? word({ ...record, outcome: outline.outcome })
+    : { sentence: [`Record ${outline.seq} cannot be read`] };
+}
+
+function ownSentence(outline: Outline): Sentence | undefined {
+  const record = recordOf(outline);
+  return record && wordOwner(record);
+}
+
 const wordChange = ({ label, files, more, unattributed }: ChangeArgs): Worded => ({
-  sentence: [`${counted(files.length + more, 'file')} changed during `, code(label)],
+  sentence: [`${counted(files.length + more, 'file')} changed during `, code(redactCommand(label))],
   note: unattributed ? 'between calls, so it may be your own edit' : undefined,
 });

@@ -1,8 +1,10 @@
 // Words one audit record for the owner.
 import * as z from 'zod';
-import type { Sentence } from '../../../protocol/history.ts';
+import { counted, type Sentence } from '../../../protocol/history.ts';
 import { clip, parseUrl } from '../../../protocol/text.ts';
+import { redactCommand } from '../../base/redact-command.ts';
 import type { Entry } from '../../kernel/audit/record.ts';
+import type { Gap } from '../../kernel/audit/since.ts';
 import { type Effect, type EffectKind, effectSchema, ruleFor } from '../../policy/effects.ts';
 import { socketMethod } from '../../policy/page-request.ts';
 
@@ -26,14 +28,16 @@ const refusals: Record<string, string> = {
 };
 
 /** A call that began was let through, whatever became of the requests that it caused. */
-export const wasRefused = ({ outcome, intent }: Entry): boolean =>
+export const wasRefused = ({ outcome, intent }: Pick<Entry, 'outcome' | 'intent'>): boolean =>
   intent === undefined && Object.hasOwn(refusals, outcome);
 
 /** A record's chief effect is the first of these that it has. */
 const kindsByWeight: EffectKind[] = ['request', 'command', 'upload', 'fileWrite', 'fileDelete', 'input', 'navigate'];
 
 function chiefEffect({ effects = [] }: Entry): { chief?: Effect | undefined; all: Effect[] } {
-  const all = effects.flatMap((effect) => effectSchema.safeParse(effect).data ?? []);
+  const all = effects
+    .flatMap((effect) => effectSchema.safeParse(effect).data ?? [])
+    .map((effect) => (effect.kind === 'command' ? { ...effect, command: redactCommand(effect.command) } : effect));
   const weighed = kindsByWeight.flatMap((kind) => all.filter((effect) => effect.kind === kind));
   return { chief: weighed[0] ?? all.find(({ kind }) => kind !== 'flow') ?? all[0], all };
 }
@@ -104,6 +108,7 @@ function effectPhrase(effect: Effect, entry: Entry, all: Effect[]): Phrase {
       if (effect.sites.length === 0) return ['Left', 'leave', ' its permit'];
       return ['Took', 'take', ' a permit for ', named(effect.task), ' at ', place(where)];
     case 'recipe':
+      if (effect.replaces) return ['Replaced', 'replace', ' the recipe ', named(effect.name)];
       return ['Saved', 'save', ' the recipe ', named(effect.name)];
     case 'script':
       return ['Ran', 'run', ' the script ', code(effect.source), ...pageOf(effect.url)];
@@ -169,11 +174,21 @@ export function word(entry: Entry): Worded {
   return { sentence, note: noteOf(entry), detail: fields || undefined, saysCause: Boolean(chief.action) };
 }
 
+/** One with nothing to count stands for the host's own finding. */
+export function wordGap({ next, missing, unreadable }: Gap): string {
+  const where = next ? 'before this time' : 'at the end of the log';
+  if (unreadable > 0 && missing <= unreadable) return `${counted(unreadable, 'line')} ${where} cannot be read`;
+  if (missing > 0) return `${counted(missing, 'record')} ${where} ${missing === 1 ? 'is' : 'are'} missing`;
+  return 'The host found that earlier records were cut off or rewritten';
+}
+
 const ownerArgsSchema = z
   .object({
     id: z.string(),
     state: z.string(),
     mode: z.string(),
+    path: z.string(),
+    name: z.string(),
     agent: z.string().nullable(),
     restore: z.boolean(),
     changes: z.array(z.string()),
@@ -189,13 +204,14 @@ const agentVerbs: Record<string, [string, string]> = {
 
 /** Undefined for what is told by another record, as a change of the config is. */
 export function wordOwner({ tool, args, outcome }: Entry): Sentence | undefined {
-  const { id = '', state = '', mode, agent, restore, changes = [] } = ownerArgsSchema.parse(args);
+  const { id = '', state = '', mode, path, name = '', agent, restore, changes = [] } = ownerArgsSchema.parse(args);
+  const change = [' a change to ', path ? place(path) : 'files'];
   const phrases: Record<string, Phrase> = {
     'config.change': ['Changed', 'change', ' the config: ', place(changes.join('; '))],
     'owner.agent': [...(agentVerbs[state] ?? ['Changed', 'change']), ' agent ', place(`#${id}`)],
-    'owner.undo':
-      mode === 'skip' ? ['Kept', 'keep', ' a change to files for good'] : ['Undid', 'undo', ' a change to files'],
+    'owner.undo': mode === 'skip' ? ['Kept', 'keep', ...change, ' for good'] : ['Undid', 'undo', ...change],
     'owner.tab': agent ? ['Handed', 'hand', ' a tab to agent ', place(`#${agent}`)] : ['Took', 'take', ' over a tab'],
+    'owner.recipe': ['Removed', 'remove', ' the recipe ', named(name)],
     'owner.decline': ['Declined', 'decline', ' to help agent ', place(`#${agent}`)],
     'owner.quarantine': restore
       ? ['Put', 'put', ' back a file from quarantine']

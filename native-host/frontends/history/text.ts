@@ -1,6 +1,8 @@
 // The history as lines for a terminal.
 import {
   fileText,
+  gapsAdvice,
+  gapsTitle,
   groupSchema,
   groupTitles,
   type History,
@@ -14,7 +16,11 @@ import { clip, visibleLine } from '../../../protocol/text.ts';
 export const shown = { rows: 40, detailLines: 6, files: 8 };
 
 /** Local time, as 2026-01-31 14:05. */
-export const localTime = (time: string): string => new Date(time).toLocaleString('sv-SE').slice(0, 16);
+export function localTime(time: string): string {
+  const date = new Date(time);
+  const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  return (shifted.toJSON() ?? time).slice(0, 16).replace('T', ' ');
+}
 
 const withRest = (lines: string[], total: number, rest: string): string[] =>
   total > lines.length ? [...lines, `and ${total - lines.length} more ${rest}`] : lines;
@@ -23,7 +29,9 @@ function rowLines({ time, sentence, note, cause, detail, changes = [] }: Row): s
   const all = detail?.split('\n') ?? [];
   const quoted = all.slice(0, shown.detailLines).map((line) => `│ ${clip(line, 200)}`);
   const files = changes.flatMap(({ files, more, state }) => {
-    const listed = files.slice(0, shown.files).map((file) => sentenceText(fileText(file)));
+    const listed = files
+      .slice(0, shown.files)
+      .map((file) => sentenceText(fileText(file)) + (file.undone ? ' (undone)' : ''));
     return [...withRest(listed, files.length + more, 'files'), ...(state === 'undone' ? ['(undone)'] : [])];
   });
   // A file tool's sentence already names its one file.
@@ -50,7 +58,7 @@ function groupLines(title: string, { total, rows }: Rows, most: number): string[
   return [`${title} (${total})`, ...[...earlier, ...latest.flatMap(rowLines)].map((line) => `  ${line}`)];
 }
 
-export function historyLines({ since, agents, owner }: History): string[] {
+export function historyLines({ since, agents, owner, gaps }: History): string[] {
   const ofAgents = agents.flatMap(({ id, name, first, last, groups, reads }) => {
     const lines = groupSchema.options.flatMap((group) =>
       groupLines(groupTitles[group], groups[group], group === 'actions' ? 5 : shown.rows),
@@ -62,9 +70,11 @@ export function historyLines({ since, agents, owner }: History): string[] {
       ...[...lines, ...(others ? [`Besides: ${others}`] : [])].map((line) => `  ${line}`),
     ];
   });
+  const nothing = gaps.total > 0 ? 'Nothing that an agent did is on record' : 'No agent did anything';
   const own = groupLines('What you did', owner, 10);
   return [
-    agents.length > 0 ? `Since ${localTime(since)}:` : `No agent did anything since ${localTime(since)}.`,
+    ...(gaps.total > 0 ? [...groupLines(gapsTitle, gaps, 10), `  ${gapsAdvice}`, ''] : []),
+    agents.length > 0 ? `Since ${localTime(since)}:` : `${nothing} since ${localTime(since)}.`,
     ...ofAgents,
     ...(own.length > 0 ? ['', ...own] : []),
   ];

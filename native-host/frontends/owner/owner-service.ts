@@ -121,8 +121,8 @@ export class OwnerService {
         removeWorkspace: logged('owner.workspace', ({ root }) => removeWorkspace(kernel, root)),
         history: ({ hours }) => this.#history.read(hours, () => checkpoints.ids()),
         fileDiff: async ({ checkpoint, path }) => (await checkpoints.diff(checkpoint, path)) ?? null,
-        previewUndo: ({ workspace, id }) => checkpoints.preview(workspace, id),
-        undo: logged('owner.undo', (request) => checkpoints.undo(request)),
+        previewUndo: (choice) => checkpoints.preview(choice),
+        undo: (request) => logged('owner.undo', () => checkpoints.undo(request))(checkpoints.described(request)),
         settleWidening: logged('owner.config', ({ id, accept }) => config.settleWidening(id, accept)),
       },
       leave: () => {

@@ -10,10 +10,12 @@ export const auditFile = (home: Home): string => join(home.audit, 'audit.jsonl')
 export const segmentFile = (home: Home, lastSeq: number): string =>
   join(home.audit, `audit-${String(lastSeq).padStart(12, '0')}.jsonl`);
 
+export const lastSeqOf = (segment: string): number => Number(/(?:^|\/)audit-(\d{12})\.jsonl$/.exec(segment)?.[1]);
+
 /** The closed segments that reach record `from`, oldest first. */
 export const segmentFiles = (home: Home, from = 0): string[] =>
   (existsSync(home.audit) ? readdirSync(home.audit) : [])
-    .filter((name) => Number(/^audit-(\d{12})\.jsonl$/.exec(name)?.[1]) >= from)
+    .filter((name) => lastSeqOf(name) >= from)
     .sort()
     .map((name) => join(home.audit, name));
 

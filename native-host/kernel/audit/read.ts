@@ -1,41 +1,52 @@
-import {
-  closeSync,
-  createReadStream,
-  existsSync,
-  fstatSync,
-  openSync,
-  type ReadStream,
-  readSync,
-  statSync,
-} from 'node:fs';
-import { open } from 'node:fs/promises';
+import { closeSync, existsSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import type { Home } from '../../base/home.ts';
+import { breathe, isTurnOver } from '../../base/pace.ts';
 import { auditFile, segmentFiles } from './files.ts';
 import { type AuditRecord, parseRecord } from './record.ts';
 
-/** An unfinished line at the end of the file being written is left out: it is being written, or a crash tore it. */
-async function* linesOf(stream: ReadStream, isActive = false): AsyncGenerator<string[]> {
-  let rest = '';
-  for await (const text of stream.setEncoding('utf8')) {
-    const lines = `${rest}${text}`.split('\n');
-    rest = lines.pop() ?? '';
-    yield lines;
+/**
+ * Each line is decoded by itself, so that one that is kept does not keep its whole batch in memory. An unfinished line
+ * at the end of the file being written is left out: it is being written, or a crash tore it.
+ */
+async function* linesOf(file: number, start: number, isActive = false): AsyncGenerator<string[]> {
+  for (let [buffer, at] = [Buffer.alloc(1 << 16), start]; ; ) {
+    const bytes = buffer.subarray(0, readSync(file, buffer, 0, buffer.length, at));
+    const lines: string[] = [];
+    let done = 0;
+    for (let end = bytes.indexOf(10); end >= 0; end = bytes.indexOf(10, done)) {
+      lines.push(bytes.toString('utf8', done, end));
+      done = end + 1;
+    }
+    at += done;
+    if (done > 0) yield lines;
+    else if (bytes.length === buffer.length) buffer = Buffer.alloc(buffer.length * 2);
+    else {
+      if (bytes.length > 0 && (!isActive || parseRecord(String(bytes)))) yield [String(bytes)];
+      return;
+    }
+    if (isTurnOver()) await breathe();
   }
-  if (rest && (!isActive || parseRecord(rest))) yield [rest];
 }
 
-/** The lines of the log in batches, oldest first, beginning with the segment that holds record `from`. */
-export async function* auditBatches(home: Home, from = 0): AsyncGenerator<string[]> {
+/** The lines of the log in batches, oldest first, beginning `skip` bytes into the segment that holds record `from`. */
+export async function* auditBatches(home: Home, from = 0, skip = 0): AsyncGenerator<string[]> {
   // Opened first, so that a rotation meanwhile neither hides nor repeats a segment.
-  const active = existsSync(auditFile(home)) ? await open(auditFile(home)) : undefined;
+  const active = existsSync(auditFile(home)) ? openSync(auditFile(home), 'r') : undefined;
+  let start = skip;
   try {
     for (const segment of segmentFiles(home, from)) {
-      if (active && statSync(segment).ino === fstatSync(active.fd).ino) break;
-      yield* linesOf(createReadStream(segment));
+      if (active !== undefined && statSync(segment).ino === fstatSync(active).ino) break;
+      const file = openSync(segment, 'r');
+      try {
+        yield* linesOf(file, start);
+      } finally {
+        closeSync(file);
+      }
+      start = 0;
     }
-    if (active) yield* linesOf(active.createReadStream(), true);
+    if (active !== undefined) yield* linesOf(active, start, true);
   } finally {
-    await active?.close();
+    if (active !== undefined) closeSync(active);
   }
 }
 

@@ -60,9 +60,12 @@ export function chainLine(entry: Entry, after: Head, time: Date): { line: string
 export const hashHolds = (line: string, hash: string): boolean =>
   line.endsWith(ending(hash)) && sha256(line.slice(0, -ending(hash).length)) === hash;
 
-export function parseRecord(line: string, schema = recordSchema): AuditRecord | undefined {
+let compiledSchema: typeof recordSchema | undefined;
+
+export function parseRecord(line: string): AuditRecord | undefined {
+  compiledSchema ??= z.compile(recordSchema);
   try {
-    return schema.parse(JSON.parse(line));
+    return compiledSchema.parse(JSON.parse(line));
   } catch {
     return undefined;
   }

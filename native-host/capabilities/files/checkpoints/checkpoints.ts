@@ -2,9 +2,16 @@ import { resolve } from 'node:path';
 import { deferred, Emitter } from '../../../../protocol/async.ts';
 import { Failure, isDiskFull } from '../../../../protocol/errors.ts';
 import { clip } from '../../../../protocol/text.ts';
-import { type CheckpointView, type UndoPreview, type UndoRequest, undoObstacle } from '../../../../protocol/undo.ts';
+import {
+  type CheckpointView,
+  type UndoChoice,
+  type UndoPreview,
+  type UndoRequest,
+  undoObstacle,
+} from '../../../../protocol/undo.ts';
 import type { Home } from '../../../base/home.ts';
-import { redactUrls } from '../../../base/redact.ts';
+import { redact } from '../../../base/redact.ts';
+import { redactCommand } from '../../../base/redact-command.ts';
 import type { Config } from '../../../policy/config.ts';
 import { isWithin } from '../../../policy/paths.ts';
 import { explainedInPart } from '../workspace/failures.ts';
@@ -13,9 +20,10 @@ import { diskBytes } from './copies.ts';
 import { changesSince, entriesBefore, madeFolders, relatedTo } from './entries.ts';
 import { type Change, type Checkpoint, hashOf, maxFileBytes } from './entry.ts';
 import { GitTrail } from './git-trail.ts';
+import { partOf, restOf } from './part.ts';
 import { canMoveBack, forwardDiff, partialFailure, previewOf, restore } from './restore.ts';
 import { Store } from './store.ts';
-import { type Summary, summaryOf } from './summary.ts';
+import { maxFilesLogged, type Summary, summaryOf } from './summary.ts';
 import { Tree } from './tree.ts';
 import { Turns } from './turns.ts';
 import { Unjudged } from './unjudged.ts';
@@ -47,7 +55,7 @@ const stamped = (found: Found): Checkpoint => ({
   ...found,
   version: 1,
   time: Date.now(),
-  label: clip(redactUrls(found.label.slice(0, 30_000)), 300),
+  label: clip(redactCommand(clip(redact(found.label.slice(0, 30_000)), 1000)), 300),
 });
 
 const noRoom = (): Failure =>
@@ -157,25 +165,45 @@ export class Checkpoints {
     );
   }
 
-  /** What undoing the latest change would do, or the one with this id. */
-  async preview(workspace?: string, id?: string): Promise<UndoPreview | null> {
+  /** What undoing the latest change that fits would do. */
+  async preview({ workspace, id, path }: UndoChoice): Promise<UndoPreview | null> {
     await this.check(workspace);
-    const view = id ? [...this.history()].find((one) => one.id === id) : this.history(workspace).next().value;
-    if (!view) return null;
-    const checkpoint = this.#store.log.get(view.id);
-    if (!checkpoint) return { ...view, record: 'damaged', unattributed: false, steps: [], more: 0 };
-    return this.#turns.take([checkpoint.root], () => previewOf(view.id, checkpoint, this.#store));
+    for (const view of this.history(workspace)) {
+      if (view.id !== (id ?? view.id)) continue;
+      const checkpoint = this.#store.log.get(view.id);
+      if (!checkpoint) return { ...view, record: 'damaged', unattributed: false, steps: [], more: 0 };
+      const part = path === undefined ? checkpoint : partOf(checkpoint, path);
+      if (!part) continue;
+      const preview = (): Promise<UndoPreview> => previewOf(view.id, part, this.#store, restOf(checkpoint, part));
+      return { ...(await this.#turns.take([checkpoint.root], preview)), path };
+    }
+    return null;
+  }
+
+  /** A request as the audit log keeps it. One that leaves part of a change names the files that it takes back. */
+  described(request: UndoRequest): UndoRequest & { files?: string[] } {
+    const checkpoint = this.#store.log.get(request.id);
+    const part = checkpoint && request.path !== undefined ? partOf(checkpoint, request.path) : undefined;
+    if (!checkpoint || !part || !restOf(checkpoint, part)) return request;
+    const { files } = summaryOf(request.id, part, []);
+    return { ...request, files: files.slice(0, maxFilesLogged).map(({ path }) => path) };
   }
 
   /** Throws after an undo that could not bring everything back, too. */
-  undo({ id, mode }: UndoRequest): Promise<void> {
-    const checkpoint = this.#store.log.get(id);
-    const { root = '/', move, changes = [] } = checkpoint ?? {};
-    const paths = [...Object.values(move ?? {}), ...changes.map(({ path }) => path)];
+  undo({ id, mode, path }: UndoRequest): Promise<void> {
+    const { root = '/', move, changes = [] } = this.#store.log.get(id) ?? {};
+    const paths = [...Object.values(move ?? {}), ...changes.map((change) => change.path)];
     return this.#apart(root, paths, async () => {
       if (!this.ids().includes(id)) throw new Failure('not_found', 'That change is no longer on record.');
-      const missing = mode === 'skip' ? [] : await this.#takeBack(id, checkpoint, mode === 'force');
-      this.#store.log.drop(id);
+      // Read again, since the undo of another of its files may have had its turn.
+      const checkpoint = this.#store.log.get(id);
+      const part = checkpoint && path !== undefined ? partOf(checkpoint, path) : checkpoint;
+      if (checkpoint && !part) throw new Failure('not_found', 'That change has nothing left to undo for this file.');
+      const rest = checkpoint && part && restOf(checkpoint, part);
+      const missing = mode === 'skip' ? [] : await this.#takeBack(id, part, rest, mode === 'force');
+      if (!rest) this.#store.log.drop(id);
+      // A lost file stays on record, as a warning for the undo of the others.
+      else if (missing.length === 0) this.#store.log.replace(id, rest);
       this.#announce();
       if (missing.length > 0) throw partialFailure(root, missing);
     });
@@ -210,11 +238,16 @@ export class Checkpoints {
   }
 
   /** Returns the paths of which there was no copy. */
-  async #takeBack(id: string, checkpoint: Checkpoint | undefined, force: boolean): Promise<string[]> {
+  async #takeBack(
+    id: string,
+    checkpoint: Checkpoint | undefined,
+    rest: Checkpoint | undefined,
+    force: boolean,
+  ): Promise<string[]> {
     if (!checkpoint || (checkpoint.unfinished && checkpoint.changes.length === 0 && !checkpoint.move)) {
       throw new Failure('not_found', 'What this change did is not on record. Nothing was undone.');
     }
-    const obstacle = !force && undoObstacle(await previewOf(id, checkpoint, this.#store));
+    const obstacle = !force && undoObstacle(await previewOf(id, checkpoint, this.#store, rest));
     if (obstacle) throw new Failure('changed', `${obstacle} Nothing was undone.`);
     if (!canMoveBack(checkpoint)) {
       throw new Failure('changed', 'What was moved is gone, or its old name is taken. Nothing was undone.');

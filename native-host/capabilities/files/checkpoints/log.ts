@@ -84,6 +84,12 @@ export class Log {
     return id;
   }
 
+  /** On a full disk the old one stays, which is safe: undo passes over a file that is already as it was. */
+  replace(id: string, checkpoint: Checkpoint): void {
+    if (this.#unsaved.has(id)) this.#unsaved.set(id, checkpoint);
+    else attempt(() => this.#write(this.pathOf(id), checkpoint));
+  }
+
   drop(id: string): void {
     this.#unsaved.delete(id);
     if (attempt(() => Number(fs.readFileSync(this.#newest, 'latin1'))) === Number(id)) fs.rmSync(this.#newest);

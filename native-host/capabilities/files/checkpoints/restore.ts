@@ -72,10 +72,20 @@ export async function forwardDiff({ path, before, after }: Change, store: Store)
   return old === undefined || next === undefined ? undefined : diffText(old, next) || undefined;
 }
 
-export async function previewOf(id: string, checkpoint: Checkpoint, store: Store): Promise<UndoPreview> {
+/** `rest` is what the undo leaves out. A file that it lost counts too: one that is removed may be all that is left of it. */
+export async function previewOf(
+  id: string,
+  checkpoint: Checkpoint,
+  store: Store,
+  rest?: Checkpoint,
+): Promise<UndoPreview> {
   const { root, label, time, move, unattributed = false, unfinished } = checkpoint;
   const weight = (step: Step): number => (step.conflict ? 0 : isCovered(step) ? 2 : 1);
-  const all = (await stepsOf(checkpoint, store)).sort((a, b) => weight(a) - weight(b));
+  const own = await stepsOf(checkpoint, store);
+  const dropsContent = own.some((step) => isCovered(step) && step.now?.kind === 'file');
+  const others =
+    rest && dropsContent ? await stepsOf({ ...rest, changes: rest.changes.filter(({ after }) => !after) }, store) : [];
+  const all = [...own, ...others.filter(({ action }) => action === 'lost')].sort((a, b) => weight(a) - weight(b));
   const steps: UndoStep[] = [];
   for (const step of all.slice(0, shown.steps)) {
     const { action, path, conflict, before, now } = step;

@@ -5,6 +5,8 @@ import { isWithin } from '../../../policy/paths.ts';
 import type { Checkpoint, Entry } from './entry.ts';
 
 const maxFiles = 1000;
+/** How many of them the audit log names. */
+export const maxFilesLogged = 100;
 
 export interface ChangedFile {
   path: string;
