@@ -109,7 +109,7 @@ test('a setting that names a program or a variable waits for the owner', () => {
 
 test('a new entry lowers a site that a wider one covered, and not one that was unlisted', () => {
   const site = 'https://shop.example.com';
-  const [grant, wide] = [{ kind: 'site', site, level: 'act' }, withSite({}, '*.example.com', 'work')];
+  const [grant, wide] = [{ kind: 'site', site, level: 'act' }, { [sitePattern('*.example.com')]: 'work' }];
   expect(wasLowered(grant, wide, { ...wide, [site]: 'read' })).toBe(true);
   expect(wasLowered(grant, wide, { ...wide, [site]: 'work' })).toBe(false);
   expect(wasLowered(grant, {}, { [site]: 'read' })).toBe(false);
