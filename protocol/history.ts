@@ -39,6 +39,8 @@ export const rowSchema = z.object({
   cause: sentenceSchema.optional(),
   /** A request's fields, or the whole of a long command. */
   detail: z.string().optional(),
+  /** Further requests of the same press, which carried no changed field. */
+  followUps: z.array(sentenceSchema).optional(),
   changes: z.array(fileChangeSchema).optional(),
 });
 export type Row = z.infer<typeof rowSchema>;

@@ -123,6 +123,12 @@ export function levelNote(offer: string): string | undefined {
 export const durationSchema = z.enum(['connection', 'hour', 'always']);
 export type Duration = z.infer<typeof durationSchema>;
 
+export const durations: Record<Duration, string> = {
+  connection: 'for this connection',
+  hour: 'for an hour',
+  always: 'for good',
+};
+
 export const answerSchema = z.object({
   id: z.string(),
   duration: durationSchema.optional(),

@@ -1,17 +1,18 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { counted } from '../../protocol/history.ts';
-import { type ApprovalView, type Duration, durationSchema, levelNote, type ShownEffect } from '../../protocol/owner.ts';
+import {
+  type ApprovalView,
+  type Duration,
+  durationSchema,
+  durations,
+  levelNote,
+  type ShownEffect,
+} from '../../protocol/owner.ts';
 import { levelMeanings } from '../../protocol/schemas.ts';
 import { visibleLine } from '../../protocol/text.ts';
 import { CarefulButton } from './buttons.tsx';
 import { type Act, Quote, Theirs } from './parts.tsx';
-
-const durations: Record<Duration, string> = {
-  connection: 'for this connection',
-  hour: 'for an hour',
-  always: 'for good',
-};
 
 /** Each offer with its number, those of a level from the narrowest to the widest. */
 function inOrder(offers: string[]): [number, string][] {

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../protocol/errors.ts';
 import type { OwnerState, ownerHostContract } from '../../protocol/owner.ts';
 import type { Caller } from '../../protocol/rpc.ts';
@@ -25,6 +25,7 @@ interface FrameProps extends ScreenProps {
 /** What the popup and the panel have in common. Only the main part scrolls, so Pause all is always in view. */
 export function Frame({ state, host, tools, nav, view, children }: FrameProps): JSX.Element {
   const [failure, setFailure] = useState<string>();
+  useEffect(() => setFailure(undefined), [view]);
   const act: Act = (method, params, failed) => {
     if (!failed) setFailure(undefined);
     return host.call(method, params).catch((error: unknown) => void (failed ?? setFailure)(messageOf(error)));

@@ -31,7 +31,7 @@ function shortened(sentence: Sentence, workspace = ''): Sentence {
 }
 
 function Entry({ row, act }: { row: Row; act: Act }): JSX.Element {
-  const { time, sentence, note, cause, detail, changes = [] } = row;
+  const { time, sentence, note, cause, detail, followUps = [], changes = [] } = row;
   return (
     <li class="entry">
       <When time={time} />
@@ -43,6 +43,11 @@ function Entry({ row, act }: { row: Row; act: Act }): JSX.Element {
         )}
         <Said sentence={shortened(sentence, changes[0]?.workspace)} /> {note && <span class="flag block">{note}</span>}
         {detail && <Quote text={detail} caption="" />}
+        {followUps.map((next, index) => (
+          <div key={index} class="note block">
+            <Said sentence={next} />
+          </div>
+        ))}
         {changes.map((change) => (
           <ChangedFiles key={change.checkpoint} change={change} act={act} />
         ))}

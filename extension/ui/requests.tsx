@@ -25,7 +25,7 @@ function Widening({ state: { widening }, act }: SectionProps): JSX.Element | nul
   return (
     <article class="card request high" key={id}>
       <h3>The config was changed to allow more</h3>
-      <ul>
+      <ul class="changes">
         {changes.map((change) => (
           <li key={change}>
             <Theirs text={change} />

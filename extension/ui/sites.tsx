@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { SiteLevel } from '../../protocol/owner.ts';
 import { levelMeanings, type Standing, standingSchema } from '../../protocol/schemas.ts';
 import { visibleLine } from '../../protocol/text.ts';
-import { CarefulButton } from './buttons.tsx';
+import { Button, CarefulButton } from './buttons.tsx';
 import { Section, type SectionProps } from './parts.tsx';
 
 function Level({ label, value, set }: { label: string; value: Standing; set(level: Standing): unknown }): JSX.Element {
@@ -51,6 +52,50 @@ function AddSite({ act }: Pick<SectionProps, 'act'>): JSX.Element {
   );
 }
 
+const rank = (standing: Standing): number => standingSchema.options.indexOf(standing);
+
+/** A higher level takes a press of its own: a list that has the focus also changes at a key that was meant to scroll. */
+function Site({
+  entry: { site, level, lasts, listed },
+  act,
+}: { entry: SiteLevel } & Pick<SectionProps, 'act'>): JSX.Element {
+  const [wanted, setWanted] = useState<Standing>();
+  const raised = wanted && rank(wanted) > rank(level) ? wanted : undefined;
+  const set = (standing: Standing | null): unknown => {
+    setWanted(undefined);
+    return act('setSite', { site, standing });
+  };
+  const choose = (standing: Standing): unknown => {
+    if (rank(standing) < rank(level)) return set(standing);
+    return setWanted(standing === level ? undefined : standing);
+  };
+  return (
+    <li>
+      <div class="row">
+        <span>
+          {site === '*' ? 'Every public site' : site.replace('https://', '')}
+          {lasts && <span class="flag block">{`${level} ${lasts}, then ${listed ?? 'not listed'}`}</span>}
+        </span>
+        <Level label={`Level of ${site}`} value={raised ?? level} set={choose} />
+        <CarefulButton kind="quiet" label={`Remove ${site}`} onClick={() => set(null)}>
+          Remove
+        </CarefulButton>
+      </div>
+      {raised && (
+        <div key={raised}>
+          <p role="status" class="flag">{`It is still at ${level}. At ${raised}: ${levelMeanings[raised]}`}</p>
+          <div class="buttons">
+            <Button onClick={() => setWanted(undefined)}>Cancel</Button>
+            <CarefulButton kind="primary" onClick={() => set(raised)}>
+              Raise to {raised}
+            </CarefulButton>
+          </div>
+        </div>
+      )}
+    </li>
+  );
+}
+
 export function Sites({ state: { siteLevels }, act }: SectionProps): JSX.Element {
   return (
     <Section title="Sites">
@@ -59,21 +104,8 @@ export function Sites({ state: { siteLevels }, act }: SectionProps): JSX.Element
       <ul class="list">
         {siteLevels
           .toSorted((a, b) => a.site.localeCompare(b.site))
-          .map(({ site, level, lasts, listed }) => (
-            <li key={site} class="row">
-              <span>
-                {site === '*' ? 'Every public site' : site.replace('https://', '')}
-                {lasts && <span class="flag block">{`${level} ${lasts}, then ${listed ?? 'not listed'}`}</span>}
-              </span>
-              <Level label={`Level of ${site}`} value={level} set={(standing) => act('setSite', { site, standing })} />
-              <CarefulButton
-                kind="quiet"
-                label={`Remove ${site}`}
-                onClick={() => act('setSite', { site, standing: null })}
-              >
-                Remove
-              </CarefulButton>
-            </li>
+          .map((entry) => (
+            <Site key={entry.site} entry={entry} act={act} />
           ))}
       </ul>
       <dl class="levels">

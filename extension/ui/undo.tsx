@@ -38,7 +38,7 @@ export function Preview({ preview, act, close }: { preview: UndoPreview; act: Ac
         <Button onClick={close}>Cancel</Button>
         {obstacle && !path && <CarefulButton onClick={() => settle('skip')}>Keep and forget</CarefulButton>}
         {canUndo && (
-          <CarefulButton kind="primary" onClick={() => settle(obstacle ? 'force' : 'safe')}>
+          <CarefulButton kind={obstacle ? 'danger' : 'primary'} onClick={() => settle(obstacle ? 'force' : 'safe')}>
             {obstacle ? 'Undo anyway' : 'Undo'}
           </CarefulButton>
         )}

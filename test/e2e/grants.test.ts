@@ -27,6 +27,7 @@ test('a grant for a connection covers that agent alone, until it is revoked', as
   await w.cli('grant', 'revoke', (await w.json('grant', 'list'))[0].id);
   expect(await visit(agent)).toMatch(unavailable);
   expect(site.requests).toHaveLength(2);
+  expect(await w.cli('report')).toMatch(/Granted for one connection: Allow \S+ at level read\n.*Revoked a grant/);
 });
 
 test('a grant for an hour outlasts the host, and yields to a denial', async () => {

@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import axe from 'axe-core';
 import { expect, test } from 'vitest';
@@ -10,16 +11,18 @@ test('the panel undoes an earlier change after a restart, keeps text as text, an
   const w = world();
   await desktopOf(w);
   const owner = await ownerOf(w);
-  const app = folderWith(join(w.folder, 'app'), { 'a.txt': 'one\n' });
-  await w.cli('workspace', 'add', app.root, '--write');
+  const app = folderWith(join(w.folder, 'app'), { 'a.txt': 'one\n', 'c.txt': 'c', 'd.txt': 'd' });
+  await w.cli('workspace', 'add', app.root, '--write', '--terminal');
   await w.cli('config', 'set', 'approvals.waitSeconds', '0');
   await w.cli('rule', 'deny', 'git', 'push');
   const [site, other] = [await w.site({ '/': '<title>&lt;img src=x></title>' }, 'work'), await w.site()];
   const earlier = await w.agent();
   await earlier.ok('fs_write', { path: 'a.txt', content: '<img src=x>\u202e\n' });
   await earlier.ok('fs_write', { path: 'b.txt', content: 'two\n' });
+  await earlier.ok('terminal_exec', { command: 'echo new | tee c.txt d.txt e.txt' });
   await earlier.client.close();
   await w.cli('stop');
+  appendFileSync(join(w.home, 'audit/audit.jsonl'), 'no record\n');
 
   const agent = await w.agent();
   await agent.ok('browser_navigate', { url: site.origin });
@@ -39,21 +42,40 @@ test('the panel undoes an earlier change after a restart, keeps text as text, an
     ['Requests', 'Allow once'],
     ['Access', 'Deny "git push"'],
     ['History', 'not answered yet'],
+    ['History', '1 line before this time cannot be read'],
   ]) {
     await panel.click(view);
     await panel.sees(shows);
     await isClean();
   }
 
+  await panel.click('Access');
+  await panel.evaluate(`document.querySelector('[aria-label="Level of ${site.origin}"]').focus()`);
+  await panel.cdp.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key: 'End', windowsVirtualKeyCode: 35 });
+  await panel.sees('It is still at work');
+  await isClean();
+  expect(await w.cli('site', 'list')).toMatch(/^work /);
+  await panel.click('Raise to act');
+  await expect.poll(() => w.cli('site', 'list')).toMatch(/^act /);
+
+  await panel.click('History');
   await panel.click('changed a.txt');
   await panel.sees('-one\n+<img src=x>\\u{202e}');
-  await panel.evaluate(`[...document.querySelectorAll('.files button')].at(-1).click()`);
-  await panel.sees('Undo would');
-  await isClean();
-  await expect.poll(() => panel.evaluate(`document.querySelector('.files .primary').ariaDisabled`)).toBe('false');
-  await panel.evaluate(`document.querySelector('.files .primary').click()`);
-  await panel.sees('undone');
-  expect([app.text('a.txt'), app.text('b.txt')]).toEqual(['one\n', 'two\n']);
+  const undo = async (path, answer) => {
+    await panel.evaluate(`document.querySelector('[aria-label="Undo ${path}"]').click()`);
+    await panel.sees('Undo would');
+    await isClean();
+    await expect.poll(() => panel.evaluate(`document.querySelector('.files ${answer}').ariaDisabled`)).toBe('false');
+    await panel.evaluate(`document.querySelector('.files ${answer}').click()`);
+    await expect.poll(panel.text).toMatch(new RegExp(`${path}\\s+undone`));
+  };
+  const texts = () => ['a.txt', 'b.txt', 'c.txt', 'd.txt'].map(app.text);
+  await undo('a.txt', '.primary');
+  await undo('c.txt', '.primary');
+  expect(texts()).toEqual(['one\n', 'two\n', 'c', 'new\n']);
+  app.put('d.txt', 'mine');
+  await undo('d.txt', '.danger');
+  expect(texts()).toEqual(['one\n', 'two\n', 'c', 'd']);
 
   await (await owner.browser()).send('Target.createTarget', { url: panelUrl });
   const inTab = await owner.attach(({ url, id }) => url === panelUrl && id !== panel.id);

@@ -75,6 +75,31 @@ test('the report tells what was sent, changed, run and refused, after the host h
   expect((await w.run('report', '--agent', 'nobody')).exitCode).toBe(1);
 });
 
+test('a request that only follows up on a form shares its row, and any other has its own', async () => {
+  const w = world();
+  const page = `<title>Issue</title><input aria-label=Note><button onclick="save()">Save</button>
+    <button onclick="close2()">Close</button><form method=post action=/find><input name=q aria-label=Query><button>Find</button></form><script>
+    const post = (path, fields) => fetch(path, { method: 'POST', body: new URLSearchParams(fields) });
+    const note = () => document.querySelector('input').value;
+    const save = () => post('/save', { note: note() }).then(() => post('/-/go', { redirect: '/issues/4' }));
+    const close2 = () => post('/issues/1', { state: 'closed' }).then(() => post('/issues/2', { state: 'closed' }));
+    </script>`;
+  const site = await w.site({ '/': page }, 'act');
+  const agent = await w.agent();
+  await agent.ok('browser_navigate', { url: site.origin });
+  await agent.ok('browser_type', { target: 'textbox "Note"', text: 'Tea for two' });
+  for (const [index, name] of ['Save', 'Close'].entries()) {
+    await agent.ok('browser_click', { target: `button "${name}"` });
+    await expect.poll(() => site.posts()).toHaveLength(index * 2 + 2);
+  }
+  await agent.ok('browser_type', { target: 'textbox "Query"', text: 'tea', submit: true });
+  const text = await w.cli('report');
+  expect(text.match(/(?<=Sent POST http:[^ ]+:\d+)\/\S*/g), text).toEqual(['/save', '/issues/1', '/issues/2', '/find']);
+  expect(text).toMatch(/Note: Tea for two\n +then POST \/-\/go with redirect=\/issues\/4\n/);
+  expect(text).toContain('│ state=closed');
+  expect(text).toContain('Typed "tea" into "Query", with Enter, on Issue');
+});
+
 test('permits and recipes are told in sentences', async () => {
   const w = world();
   const site = await w.site({}, 'read');

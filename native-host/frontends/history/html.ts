@@ -68,7 +68,10 @@ function filesOf({ checkpoint, files, more, state }: FileChange, diffOf: DiffOf)
   return [listed.slice(0, filesInView), folded, notes.map((note) => note && h('div', { class: 'note' }, note))];
 }
 
-const entry = ({ time, sentence, note, cause, detail, changes = [] }: Row, diffOf: DiffOf): ComponentChildren =>
+const entry = (
+  { time, sentence, note, cause, detail, followUps = [], changes = [] }: Row,
+  diffOf: DiffOf,
+): ComponentChildren =>
   h(
     'li',
     {},
@@ -80,6 +83,7 @@ const entry = ({ time, sentence, note, cause, detail, changes = [] }: Row, diffO
       said(sentence),
       note && h('span', { class: 'flag' }, ` (${visibleLine(note)})`),
       detail && h('pre', {}, visible(detail)),
+      followUps.map((next) => h('div', { class: 'note' }, said(next))),
       changes.map((change) => filesOf(change, diffOf)),
     ),
   );

@@ -17,7 +17,8 @@ import { type Outline, recordOf } from '../../kernel/audit/outline.ts';
 import { lossOutcome } from '../../kernel/audit/record.ts';
 import { type Gap, readSince } from '../../kernel/audit/since.ts';
 import type { EffectKind } from '../../policy/effects.ts';
-import { code, type Worded, wasRefused, word, wordGap, wordOwner } from './sentences.ts';
+import { isFollowUp } from './follow-ups.ts';
+import { code, type Worded, wasRefused, word, wordFollowUp, wordGap, wordOwner } from './sentences.ts';
 
 /** The arguments of a `files.change` record. */
 export const fileChangeArgsSchema = z.object({
@@ -36,6 +37,7 @@ interface Item {
   does: number;
   cause?: Outline | undefined;
   changes?: ChangeArgs[] | undefined;
+  followUps?: Outline[];
 }
 
 /** The latest items of a group, and the count of all. */
@@ -68,6 +70,7 @@ interface Account extends Omit<AgentHistory, 'groups'> {
   /** Calls that have begun, by the number of their first record. */
   begun: Map<number, Item>;
   lastInput?: Outline | undefined;
+  lastSent?: Item;
 }
 
 /** Their steps have records of their own. */
@@ -162,14 +165,16 @@ export class Ledger {
   /** `kept` has the ids of the checkpoints that are still stored. */
   history(kept: ReadonlySet<string>): History {
     const toRow = (item: Item): Row => this.#row(item, kept);
-    const agents = [...this.#accounts.values()].map(({ shelves, begun, lastInput: _, ...agent }): AgentHistory => {
-      const rows = (group: Group): Rows =>
-        shelves[group].rows(
-          toRow,
-          [...begun.values()].filter((item) => groupOf(item) === group),
-        );
-      return { ...agent, groups: eachGroup(rows) };
-    });
+    const agents = [...this.#accounts.values()].map(
+      ({ shelves, begun, lastInput: _, lastSent: __, ...agent }): AgentHistory => {
+        const rows = (group: Group): Rows =>
+          shelves[group].rows(
+            toRow,
+            [...begun.values()].filter((item) => groupOf(item) === group),
+          );
+        return { ...agent, groups: eachGroup(rows) };
+      },
+    );
     const owner = this.#owner.rows(({ record }) => {
       const { seq, time, outcome } = record;
       const note = outcome === 'ok' ? undefined : `failed: ${outcome.replaceAll('_', ' ')}`;
@@ -230,6 +235,18 @@ export class Ledger {
 
   #shelve(account: Account, item: Item): void {
     const group = groupOf(item);
+    if (group === 'sent') {
+      const first = account.lastSent;
+      if (
+        item.cause &&
+        item.cause === first?.cause &&
+        isFollowUp(item.record, [first.record, ...(first.followUps ?? [])])
+      ) {
+        first.followUps = [...(first.followUps ?? []), item.record];
+        return;
+      }
+      account.lastSent = item;
+    }
     if (group) account.shelves[group].add(item);
     else account.reads[readKind(item)]++;
     if (item.record.approval && wasRefused(item.record)) this.#asked.set(item.record.approval, item);
@@ -267,7 +284,7 @@ export class Ledger {
     return account;
   }
 
-  #row({ record, cause, changes }: Item, kept: ReadonlySet<string>): Row {
+  #row({ record, cause, changes, followUps }: Item, kept: ReadonlySet<string>): Row {
     const { seq, time, outcome } = record;
     const own = record.tool === 'files.change' ? changes?.[0] : undefined;
     const { saysCause, ...worded } = own ? wordChange(own) : wordOutline(record);
@@ -278,6 +295,7 @@ export class Ledger {
       outcome,
       ...worded,
       cause: isCaused ? wordOutline(cause).sentence : undefined,
+      followUps: followUps?.map((next) => wordFollowUp(recordOf(next))),
       changes: changes?.map(({ checkpoint, workspace, files, more }): FileChange => {
         const state = kept.has(checkpoint) ? 'undoable' : this.#undone.has(checkpoint) ? 'undone' : 'forgotten';
         const undone = this.#undoneFiles.get(checkpoint);

@@ -1,12 +1,15 @@
 // Words one audit record for the owner.
 import * as z from 'zod';
 import { counted, type Sentence } from '../../../protocol/history.ts';
-import { clip, parseUrl } from '../../../protocol/text.ts';
+import { durationSchema, durations } from '../../../protocol/owner.ts';
+import { clip, parseUrl, visibleLine } from '../../../protocol/text.ts';
 import { redactCommand } from '../../base/redact-command.ts';
 import type { Entry } from '../../kernel/audit/record.ts';
 import type { Gap } from '../../kernel/audit/since.ts';
+import { grantSchema } from '../../policy/config.ts';
 import { type Effect, type EffectKind, effectSchema, ruleFor } from '../../policy/effects.ts';
-import { socketMethod } from '../../policy/page-request.ts';
+import { describeGrant } from '../../policy/grants.ts';
+import { type PageRequest, socketMethod } from '../../policy/page-request.ts';
 
 type Theirs = Exclude<Sentence[number], string>;
 export const named = (text: string): Theirs => ({ theirs: clip(text, 100), as: 'name' });
@@ -53,7 +56,11 @@ const pageOf = (url: string, title?: string): Sentence => [' on ', place(title |
 function inputPhrase(effect: Extract<Effect, { kind: 'input' }>, { title }: Entry, all: Effect[]): Phrase {
   const { action, element, text = '', secret, url } = effect;
   const [on, value] = [pageOf(url, title), secret ? 'a secret' : named(text)];
-  const fields = all.flatMap((each) => (each.kind === 'input' ? [', ', control(each.element)] : [])).slice(1, 12);
+  const inputs = all.filter((each) => each.kind === 'input');
+  const submits = inputs.length > 1 && inputs.at(-1)?.action === 'press' && inputs.at(-1)?.text === 'Enter';
+  const filled = submits ? inputs.slice(0, -1) : inputs;
+  const fields = filled.flatMap((each) => [', ', control(each.element)]).slice(1, 12);
+  if (submits) on.unshift(', with Enter,');
   if (fields.length > 1 && action !== 'drag') return ['Filled in', 'fill in', ' ', ...fields, ...on];
   const phrases: Record<typeof action, Phrase> = {
     click: ['Clicked', 'click', ' ', control(element), ...on],
@@ -159,6 +166,20 @@ export interface Worded {
   saysCause?: boolean;
 }
 
+/** What a small request held, where the agent changed no field of it. */
+const valuesOf = ({ says = [] }: PageRequest): string =>
+  says
+    .filter((pair) => !pair.endsWith('='))
+    .map(visibleLine)
+    .join(', ');
+
+export function wordFollowUp(entry: Entry | undefined): Sentence {
+  const request = entry && chiefEffect(entry).chief;
+  if (request?.kind !== 'request') return [];
+  const [address, values] = [request.url.replace(/^\w+:\/\/[^/]+/, ''), valuesOf(request)];
+  return ['then ', place(`${request.method} ${address}`), ...(values ? [' with ', place(values)] : [])];
+}
+
 export function word(entry: Entry): Worded {
   const { chief, all } = chiefEffect(entry);
   const [done, tried, ...rest] = chief ? effectPhrase(chief, entry, all) : plainPhrase(entry);
@@ -170,7 +191,7 @@ export function word(entry: Entry): Worded {
   const isCut = chief?.kind === 'command' && code(chief.command).theirs !== chief.command.trim();
   if (chief?.kind !== 'request') return { sentence, note: noteOf(entry), detail: isCut ? chief.command : undefined };
   const { lead, detail, folded } = ruleFor('request').describe(chief);
-  const fields = [lead, detail, !lead && folded].filter(Boolean).join('\n');
+  const fields = [lead, detail || (!lead && folded) || valuesOf(chief)].filter(Boolean).join('\n');
   return { sentence, note: noteOf(entry), detail: fields || undefined, saysCause: Boolean(chief.action) };
 }
 
@@ -189,6 +210,7 @@ const ownerArgsSchema = z
     mode: z.string(),
     path: z.string(),
     name: z.string(),
+    duration: durationSchema,
     agent: z.string().nullable(),
     restore: z.boolean(),
     changes: z.array(z.string()),
@@ -204,9 +226,27 @@ const agentVerbs: Record<string, [string, string]> = {
 
 /** Undefined for what is told by another record, as a change of the config is. */
 export function wordOwner({ tool, args, outcome }: Entry): Sentence | undefined {
-  const { id = '', state = '', mode, path, name = '', agent, restore, changes = [] } = ownerArgsSchema.parse(args);
+  const {
+    id = '',
+    state = '',
+    mode,
+    path,
+    name = '',
+    duration,
+    agent,
+    restore,
+    changes = [],
+  } = ownerArgsSchema.parse(args);
   const change = [' a change to ', path ? place(path) : 'files'];
+  const { duration: _, ...given } = z.looseObject({}).catch({}).parse(args);
+  const grant = grantSchema.safeParse(given).data;
+  if (tool === 'owner.grant' && grant && duration)
+    return [
+      `Granted ${duration === 'connection' ? 'for one connection' : durations[duration]}: `,
+      place(describeGrant(grant)),
+    ];
   const phrases: Record<string, Phrase> = {
+    'owner.revoke': ['Revoked', 'revoke', ' a grant'],
     'config.change': ['Changed', 'change', ' the config: ', place(changes.join('; '))],
     'owner.agent': [...(agentVerbs[state] ?? ['Changed', 'change']), ' agent ', place(`#${id}`)],
     'owner.undo': mode === 'skip' ? ['Kept', 'keep', ...change, ' for good'] : ['Undid', 'undo', ...change],

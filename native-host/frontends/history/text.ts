@@ -25,7 +25,7 @@ export function localTime(time: string): string {
 const withRest = (lines: string[], total: number, rest: string): string[] =>
   total > lines.length ? [...lines, `and ${total - lines.length} more ${rest}`] : lines;
 
-function rowLines({ time, sentence, note, cause, detail, changes = [] }: Row): string[] {
+function rowLines({ time, sentence, note, cause, detail, followUps = [], changes = [] }: Row): string[] {
   const all = detail?.split('\n') ?? [];
   const quoted = all.slice(0, shown.detailLines).map((line) => `│ ${clip(line, 200)}`);
   const files = changes.flatMap(({ files, more, state }) => {
@@ -42,6 +42,7 @@ function rowLines({ time, sentence, note, cause, detail, changes = [] }: Row): s
   const below = [
     ...(cause ? [`after: ${sentenceText(cause)}`] : []),
     ...withRest(quoted, all.length, 'lines'),
+    ...followUps.map(sentenceText),
     ...(isSaid ? [] : files),
   ];
   return [
