@@ -2,9 +2,10 @@
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
+import { attempt } from '../../../base/attempt.ts';
 import { type GitSetting, remotesIn, standingOf } from '../../../policy/git-settings.ts';
 import { readFile } from '../../files/git/state.ts';
-import { atEntry, replaceFile } from '../../files/workspace/folder.ts';
+import { atEntry } from '../../files/workspace/folder.ts';
 import type { GitPrograms } from './git-programs.ts';
 import type { Proposal } from './proposal.ts';
 
@@ -59,9 +60,18 @@ export class ConfigCopy {
   async settle(root: string, owners: OwnersFile): Promise<Outcome> {
     const text = readFile(this.copy);
     const outcome = !text || text.equals(this.#base) ? { refused: [] } : await this.#passOn(text, root, owners);
-    this.#base = readFile(this.real) ?? this.#base;
-    if (!text?.equals(this.#base)) await replaceFile(this.copy, this.#base, {}).catch(() => {});
+    const real = readFile(this.real) ?? this.#base;
+    // What a terminal has set in the meantime is passed on next time.
+    const hasChanged = text !== undefined && readFile(this.copy)?.equals(text) === false;
+    this.#base = hasChanged ? text : real;
+    if (!hasChanged && !text?.equals(real)) attempt(() => this.#replaceCopy(real));
     return outcome;
+  }
+
+  #replaceCopy(bytes: Buffer): void {
+    const draft = `${this.copy}-${randomBytes(6).toString('hex')}`;
+    fs.writeFileSync(draft, bytes, { flag: 'wx' });
+    fs.renameSync(draft, this.copy);
   }
 
   async #passOn(text: Buffer, root: string, owners: OwnersFile): Promise<Outcome> {
