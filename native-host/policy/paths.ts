@@ -92,17 +92,22 @@ export const isGitPath = named({ folders: ['.git'] });
 /** What in a repository can make git run a program. */
 export const gitControls = words('config config.worktree commondir hooks');
 
+const lefthookConfigs = words('lefthook .lefthook lefthook-local .lefthook-local').flatMap((name) =>
+  words('yml yaml toml json jsonc').map((ending) => `${name}.${ending}`),
+);
+
 const looksAutoRun = named({
   files: words(`
     .mcp.json mcp.json opencode.json .aider.conf.yml .claude.json .claude/settings*.json *.code-workspace
     .envrc .mise.toml mise.toml .exrc .nvim.lua .nvimrc .lvimrc .vimrc .dir-locals.el .gdbinit .lldbinit
     .bashrc .bash_profile .bash_login .bash_logout .profile .zshrc .zshenv .zprofile .zlogin
-    .gitconfig .gitmodules .pre-commit-config.yaml lefthook.yml .lefthook.yml .ripgreprc
+    .gitconfig .gitmodules .pre-commit-config.yaml .huskyrc* .ripgreprc
+    ${lefthookConfigs.join(' ')}
     .npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs .cargo/config .cargo/config.toml .devcontainer.json
   `),
   folders: words(`
     .vscode .idea .zed .cursor .windsurf .gemini .codex .devcontainer
-    .claude/hooks .claude/commands .claude/agents .claude/skills .husky .githooks
+    .claude/hooks .claude/commands .claude/agents .claude/skills .husky .githooks .lefthook .lefthook-local
     .config/autostart .config/systemd .config/fish .config/git
   `),
 });
