@@ -1,6 +1,6 @@
 // What well-known commands need beyond the sandbox. A command that is missed here simply runs without it.
 import { parseUrl } from '../../protocol/text.ts';
-import { programOf, type SimpleCommand, type Words } from './command-parse.ts';
+import { programOf, type Script, type SimpleCommand, type Words } from './command-parse.ts';
 import { resembles, spelledOut } from './command-rules.ts';
 import { isWithin } from './paths.ts';
 import { isSitePattern, siteOf, sitePattern } from './sites.ts';
@@ -35,11 +35,15 @@ const downloads: { prefixes: string[]; hosts(sources: Sources): string[] }[] = [
   { prefixes: ['go get', 'go mod download', 'go mod tidy'], hosts: () => ['proxy.golang.org', 'sum.golang.org'] },
   { prefixes: each('gem bundle', 'install update'), hosts: () => ['rubygems.org', 'index.rubygems.org'] },
   {
-    prefixes: [...each('git', 'fetch pull push ls-remote'), 'git submodule update', 'git remote update'],
+    prefixes: [
+      ...each('git', 'fetch pull push ls-remote'),
+      'git submodule update',
+      ...['update', 'prune'].map((verb) => `git remote ${verb}`),
+    ],
     hosts: ({ remotes }) => remotes(),
   },
 ];
-const fetchers = ['curl', 'wget', 'git clone'];
+const fetchers = ['curl', 'wget', 'git clone', 'git submodule add'];
 
 const gitWriters = [
   ...each('git', 'add am checkout cherry-pick clone commit fetch gc init merge mv pull push rebase reset restore'),
@@ -61,7 +65,21 @@ export const usualPrefix = (words: Words): string | undefined =>
     is(words, prefix),
   );
 
+export const fetches = (words: Words): boolean => isOneOf(words, fetchers);
+
 export const pushes = (words: Words): boolean => is(words, 'git push');
+
+/** Whether a redirection, or a command that is otherwise harmless, could write a file. */
+export const writesFiles = ({ commands, redirects }: Script): boolean =>
+  redirects || commands.some(({ words }) => words[0] === 'tee' || words[0] === 'uniq');
+
+/** Whether it is git that can commit nothing but what is in the work tree already, or what `origin` has. */
+export function commitsOnlyWhatIsThere([program, verb = '', ...args]: Words): boolean {
+  if (program !== 'git' || args.some((word) => word?.startsWith('--ou'))) return false;
+  if (verb === 'pull')
+    return args.every(Boolean) && (args.find((word) => !word?.startsWith('-')) ?? 'origin') === 'origin';
+  return /^(?:add|commit|push|status|log|diff|show|rev-parse)$/.test(verb);
+}
 
 /** Whether it is git that only brings in what a remote has, with no setting of the agent's. */
 export const onlyDownloads = (words: Words): boolean =>
@@ -98,7 +116,7 @@ export function hostsOf(typed: Words, sources: Sources): string[] {
   const words = spelledOut(typed);
   if (words.includes('--offline') || words.includes('--no-index')) return [];
   const families = downloads.filter(({ prefixes }) => isOneOf(words, prefixes));
-  if (families.length === 0 && !isOneOf(words, fetchers)) return [];
+  if (families.length === 0 && !fetches(words)) return [];
   const named = words.flatMap((word = '') =>
     siteIn(bareAddress.test(word) && families.length === 0 ? `http://${word}` : word.replace(/^--[\w-]+=|^git\+/, '')),
   );
@@ -108,7 +126,7 @@ export function hostsOf(typed: Words, sources: Sources): string[] {
 
 /** A server that the script starts in the background answers on the sandbox's own loopback. */
 export const mayServe = (commands: SimpleCommand[]): boolean =>
-  commands.some(({ words, background }) => background && !isOneOf(words, fetchers));
+  commands.some(({ words, background }) => background && !fetches(words));
 
 export function loopbackPort(site: string): number | undefined {
   const url = parseUrl(site);

@@ -16,6 +16,8 @@ export interface Script {
   commands: SimpleCommand[];
   /** No variable, assignment, loop or error, so the text shows every program that will run. */
   plain: boolean;
+  /** It sends output to a file. */
+  redirects?: true;
 }
 
 /** In levels of the syntax tree, of which a substitution takes about five. What lies deeper counts as unknown. */
@@ -189,6 +191,10 @@ export function parseScript(source: string): Script {
       script.plain = false;
       // The parser has given up on what lies deeper, though bash would run it.
       if (node.errors.some(({ message }) => /nesting/i.test(message))) giveUp(background);
+    }
+    if (node.type === 'Redirect' && node.operator.includes('>')) {
+      const harmless = node.operator === '>&' ? /^(?:\d+|-|\/dev\/null)$/ : /^\/dev\/null$/;
+      if (!harmless.test((node.target && wordOf(node.target)) ?? '')) script.redirects = true;
     }
     if (node.type === 'Command' && node.name) {
       const input = node.redirects.flatMap((redirect) => {

@@ -29,6 +29,8 @@ export const commandRequestEffect = pageRequestSchema
     service: z.enum(['read', 'push', 'deleteRef', 'publish']).optional(),
     /** It is the push or publish that the command was cleared for, or a client's call to its model. */
     expected: z.boolean().optional(),
+    /** It is that push, but with workflows or files that other programs run which its approval did not show. */
+    unshown: z.array(z.string()).optional(),
   });
 export type CommandRequest = z.infer<typeof commandRequestEffect>;
 
@@ -83,6 +85,10 @@ function assess(request: CommandRequest, { config }: Situation): Finding {
   if (sealed.length === 0) return passes('connect.request', 'This request carries no secret.');
   const danger = dangerIn(request);
   if (danger) return { ...held, rule: `request.${danger}`, reason: dangerReasons[danger] };
+  if (request.unshown) {
+    const reason = 'The command has since committed workflows, or files that other programs run.';
+    return { ...held, rule: 'secret.unshown', reason };
+  }
   if (!changesState(method) || queries || service === 'read') return passes('secret.read', 'This only reads.');
   if (expected) return { rule: 'secret.expected', risk: 'moderate', reason: 'The command was allowed to send this.' };
   if (rule) return { rule: 'request.rule', risk: 'moderate', reason: 'A rule covers this.' };
@@ -95,10 +101,10 @@ export const commandRequestRules: Rules<CommandRequest> = {
   commandRequest: {
     changes: true,
     assess: (request, situation) => [assess(request, situation)],
-    describe: ({ method, url, sealed, fields }) => ({
+    describe: ({ method, url, sealed, fields, unshown = [] }) => ({
       what: `Send a command's request${sealed.length > 0 ? ` with secret ${sealed.join(', ')}` : ''}`,
       where: `${method} ${shownUrl(url)}`,
-      detail: fields || undefined,
+      detail: [fields, ...unshown].join('\n') || undefined,
     }),
   },
 };

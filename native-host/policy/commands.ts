@@ -7,6 +7,7 @@ import { cleanupsFor, mayCleanUp } from './command-cleanup.ts';
 import { cleansUntracked, deletesFolders, movesOut, pushes, usualPrefix, writesGit } from './command-needs.ts';
 import { parseScript, parseTyped, type Script } from './command-parse.ts';
 import { type CommandRules, prefixSchema, resembles, startsWith } from './command-rules.ts';
+import { mayRunFromTmp } from './command-tmp.ts';
 import type { Grant } from './config.ts';
 import { type Workspace, workspaceOf } from './paths.ts';
 import { type Finding, forbidden, type Rules, type Situation } from './rule.ts';
@@ -24,6 +25,18 @@ const powersSchema = z.object({
 });
 export type Powers = z.infer<typeof powersSchema>;
 
+/** What a push would send, a line for each. */
+const pushSchema = z.object({
+  commits: z.array(z.string()),
+  workflows: z.array(z.string()),
+  autoRun: z.array(z.string()).optional(),
+  /** What the rest of the command can add to that: the changes in the work tree, or anything. */
+  adds: z.enum(['changes', 'anything']).optional(),
+  /** The work trees and the commits that these lines stand for. */
+  shown: z.object({ tops: z.array(z.string()), tips: z.array(z.string()) }).optional(),
+});
+export type Push = z.infer<typeof pushSchema>;
+
 const commandEffect = powersSchema.extend({
   kind: z.literal('command'),
   /** Empty for a shell that has been given nothing yet. */
@@ -37,10 +50,7 @@ const commandEffect = powersSchema.extend({
   toProgram: z.boolean().optional(),
   /** The folders that it deletes, if the text names them all and git ignores each. */
   ignored: z.array(z.string()).optional(),
-  /** What a push would send, a line for each. */
-  push: z
-    .object({ commits: z.array(z.string()), workflows: z.array(z.string()), autoRun: z.array(z.string()).optional() })
-    .optional(),
+  push: pushSchema.optional(),
   /** Those among a client's hosts that serve its model. */
   modelHosts: z.array(z.string()).optional(),
   /** The sealed secrets whose stand-ins it gets. */
@@ -123,7 +133,12 @@ function assessDeletion(
   const deletes = script.commands.some(({ words }) => deletesFolders(words, root) && !(git && cleansUntracked(words)));
   if (!deletes || ignored?.every((path) => mayCleanUp(path, root, cleanups))) return [];
   const offers: Grant[] = ignored ? [{ kind: 'cleanup', paths: cleanupsFor(ignored, root) }] : [];
-  return [{ rule: 'command.recursive', risk: 'high', reason: 'It deletes folders with all that is in them.', offers }];
+  const onlyCleans = script.commands.every(({ words }) => words[0] === 'git' || !deletesFolders(words, root));
+  const reason =
+    git && onlyCleans
+      ? 'It can delete what git ignores, or other repositories. Undo has no copy of those.'
+      : 'It deletes folders with all that is in them.';
+  return [{ rule: 'command.recursive', risk: 'high', reason, offers }];
 }
 
 function assessCommand(effect: CommandEffect, { config }: Situation): Finding[] {
@@ -144,14 +159,18 @@ function assessCommand(effect: CommandEffect, { config }: Situation): Finding[] 
     const reason = [effect.noSandbox, reasons.unsandboxed].filter(Boolean).join(' ');
     return [...findings, { rule: 'command.unsandboxed', risk: 'critical', reason }];
   }
-  const allowed = allowance(script, rules);
+  const runsLeftovers = effect.network && mayRunFromTmp(effect.command, script);
+  const allowed = runsLeftovers ? undefined : allowance(script, rules);
   const offers =
-    findings.length > 0 || effect.secrets || !(effect.network || effect.git) ? [] : offersFor(script, effect);
+    findings.length > 0 || runsLeftovers || effect.secrets || !(effect.network || effect.git)
+      ? []
+      : offersFor(script, effect);
   const hostsAllowed = allowed?.hosts.length && effect.hosts.every((host) => allowed.hosts.includes(host));
   if (script.commands.some(({ words }) => pushes(words))) {
     if (effect.push?.workflows.length) high('command.workflows', 'It pushes workflow files, which CI will run.');
     // A commit that the owner refused can still be pushed by its id, and would come back with their next pull.
     else if (effect.push?.autoRun?.length) high('command.push', 'It pushes files that other programs run.');
+    else if (effect.push?.adds === 'anything') high('command.push', 'It pushes commits that cannot be shown yet.');
     else if (!allowed) high('command.push', 'It pushes commits out of the repository.', offers);
   }
   if (effect.network && !hostsAllowed && !effect.toProgram) high('command.network', reasons.network, offers);
@@ -192,6 +211,11 @@ function describeCommand(effect: CommandEffect): string {
   return powers.length > 0 ? `${place} (${powers.join('; ')})` : place;
 }
 
+const additions = {
+  changes: "It can commit the work tree's changes first.",
+  anything: 'The rest of the command can add other commits, with any files in them.',
+};
+
 /** As comments under the command, so that nothing in them reads as part of it. */
 function describePush({ push }: CommandEffect): string {
   if (!push) return '';
@@ -200,6 +224,7 @@ function describePush({ push }: CommandEffect): string {
     ...(push.workflows.length > 0 ? section('Workflow files, which CI will run:', push.workflows) : []),
     ...(push.autoRun?.length ? section('Files that other programs run after a pull:', push.autoRun) : []),
     ...section(push.commits.length > 0 ? 'Commits to push:' : 'No commit waits to be pushed yet.', push.commits),
+    ...(push.adds ? [additions[push.adds]] : []),
   ];
   return `\n\n${lines.map((line) => `# ${line}`).join('\n')}`;
 }

@@ -9,7 +9,12 @@ export const gitEffects = [
   /** The address of a remote or submodule, as lines of `key = value`. */
   inRepository.extend({ kind: z.literal('gitAddress'), settings: z.array(z.string()) }),
   /** Files that other programs run, in commits or the index, with content that the owner never had. */
-  inRepository.extend({ kind: z.literal('gitContent'), names: z.array(z.string()), diff: z.string() }),
+  inRepository.extend({
+    kind: z.literal('gitContent'),
+    names: z.array(z.string()),
+    diff: z.string(),
+    mayBePushed: z.boolean().optional(),
+  }),
 ] as const;
 export type GitEffect = z.infer<(typeof gitEffects)[number]>;
 
@@ -34,7 +39,11 @@ export const gitRules: Rules<GitEffect> = {
   },
   gitContent: {
     changes: true,
-    assess: asking('git.content', 'Other programs run these files by themselves, and a checkout would bring them in.'),
+    assess: (effect, situation) => {
+      const reason = 'Other programs run these files by themselves, and a checkout would bring them in.';
+      const pushed = ' The command had network: if it pushed them, a no does not take them off the remote.';
+      return asking('git.content', effect.mayBePushed ? reason + pushed : reason)(effect, situation);
+    },
     describe: ({ repository, names, diff }) => ({
       what: 'Keep in git files that other programs run',
       where: `${repository}: ${names.join(', ')}`,

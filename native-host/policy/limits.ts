@@ -8,6 +8,7 @@ export const limitsSchema = z.strictObject({
   processes: z.int().min(4).max(1_000_000).default(1000),
   tmpMegabytes: megabytes(2000),
   homeMegabytes: megabytes(2000),
+  cacheMegabytes: megabytes(10_000),
 });
 export type Limits = z.infer<typeof limitsSchema>;
 
@@ -16,4 +17,5 @@ export const narrowLimits = (current: Limits, stored: Limits): Limits => ({
   processes: Math.min(current.processes, stored.processes),
   tmpMegabytes: Math.min(current.tmpMegabytes, stored.tmpMegabytes),
   homeMegabytes: Math.min(current.homeMegabytes, stored.homeMegabytes),
+  cacheMegabytes: Math.min(current.cacheMegabytes, stored.cacheMegabytes),
 });

@@ -3,7 +3,7 @@ import { clip } from '../../protocol/text.ts';
 import type { Part } from '../base/parts.ts';
 import { redactedMark } from '../base/redact.ts';
 import { execute } from '../capabilities/terminal/exec.ts';
-import { gitFacts } from '../capabilities/terminal/git-facts.ts';
+import { gitFacts } from '../capabilities/terminal/git/facts.ts';
 import { commandText } from '../capabilities/terminal/output.ts';
 import { commandEffect, needsOf } from '../capabilities/terminal/request.ts';
 import { runsAlone, type Terminal, type Wait } from '../capabilities/terminal/terminal.ts';

@@ -1,16 +1,28 @@
+import { once } from 'node:events';
 import { renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { consoleOf } from '../support/console.ts';
 import { project } from '../support/project.ts';
+import { serveGit } from '../support/secrets.js';
 import { outside, sharedWorld } from '../support/world.ts';
 
 const stage = sharedWorld();
 const grants = ['--write', '--terminal', '--git'];
-const names = 'plant keep config idle undo push clean todo main clone hooks link watch refused'.split(' ');
+const names =
+  'plant keep config idle undo push clean todo main clone hooks link watch refused back env husky gone'.split(' ');
 const apps = {};
 let agent;
 const runIn = (app, command, more = {}) => agent.call('terminal_exec', { command, cwd: app.root, ...more });
+
+/** A running host takes a wider rule only once the owner confirms it. */
+async function allow(...rule) {
+  await stage.cli('rule', 'allow', ...rule);
+  const { host, state } = await consoleOf(stage);
+  await host.call('settleWidening', { id: (await state()).widening.id, accept: true });
+  await host.call('attend', { present: false });
+}
 
 beforeAll(async () => {
   for (const name of names) {
@@ -74,6 +86,12 @@ test("git's config takes settings that run nothing, asks about an address, and d
   const owner = await consoleOf(stage);
   await Promise.all([runIn(app, command), owner.answer('once')]);
   expect(app.git('remote', 'get-url', 'up')).toBe('https://git.example.test/a');
+});
+
+test('no setting is lost when a command goes on setting them while earlier ones are saved', async () => {
+  const app = apps.config;
+  await runIn(app, 'for n in $(seq 60); do git config branch.b$n.description text; sleep 0.06; done');
+  expect(app.read('.git/config').match(/description = text/g)).toHaveLength(60);
 });
 
 test("a submodule's address is not the owner's because the command has just put it in .gitmodules", async () => {
@@ -235,12 +253,92 @@ test('a commit that was taken back is not pushed by its id unasked, whatever rul
   app.git('clone', '-q', '--bare', '.', 'data');
   app.git('remote', 'add', 'origin', app.at('data'));
   app.git('fetch', '-q');
-  await stage.cli('rule', 'allow', 'git push', '--git');
+  await allow('git push', '--git');
   const [id] = /[\da-f]{40}/.exec(await runIn(app, 'echo planted > .mcp.json; git commit -qam x; git rev-parse HEAD'));
   const owner = await consoleOf(stage);
   const [, asked] = await Promise.all([runIn(app, `git push origin ${id}:main`), owner.answer('deny')]);
   expect(asked.effects[0].detail).toMatch(/other programs run.*\.mcp\.json/s);
   await stage.cli('rule', 'remove', 'git push');
+});
+
+test('a rule covers no push of what the same command writes, and what was refused does not come back by a pull', async () => {
+  const app = apps.back;
+  app.git('clone', '-q', '--bare', '.', '../back.git');
+  const server = createServer((request, response) => serveGit(stage.folder, request, response));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  stage.defer(() => server.close().closeAllConnections());
+  const origin = `http://127.0.0.1:${server.address().port}`;
+  app.git('remote', 'add', 'origin', `${origin}/back.git`);
+  app.git('update-ref', 'refs/remotes/origin/main', 'main');
+  await allow('git', '--git', '--host', origin);
+  app.write('a.txt', 'changed');
+  expect(await runIn(app, 'git commit -qam "a -> b" && git push -q origin main')).toBe('exit code: 0');
+
+  const owner = await consoleOf(stage);
+  const [, push, keep] = await Promise.all([
+    runIn(app, 'echo comes back > .mcp.json; git commit -qam x; git push origin main'),
+    owner.answer('once').then(async (first) => [first, await owner.answer('deny')]),
+  ]).then((all) => all.flat());
+  expect(push.effects[0].detail).toContain('can add other commits');
+  expect(keep.reasons.join()).toContain('does not take them off the remote');
+  await owner.host.call('attend', { present: false });
+  expect(await runIn(app, 'git pull origin main')).toMatch(/needs the owner's approval.*Fast-forward/s);
+  expect([app.read('.mcp.json'), app.git('log', '-1', '--format=%s')]).toEqual(['mine\n', 'a -> b']);
+  await stage.cli('rule', 'remove', 'git');
+});
+
+test("a tracked secret file with the owner's changes stops no reset, stash or rebase, and keeps them", async () => {
+  const app = apps.env;
+  for (const [branch, name] of [
+    ['main', '.env'],
+    ['other', 'b.txt'],
+    ['changes', '.env'],
+  ]) {
+    app.git('checkout', '-qB', branch, 'main');
+    app.write(name, `KEY=${branch}`);
+    for (const args of ['add -A', 'commit -qm more']) app.git(...args.split(' '));
+  }
+  app.git('checkout', '-q', 'main');
+  app.write('.env', 'KEY=the-real-secret');
+  expect(await runIn(app, 'git checkout changes')).toContain('would be overwritten');
+  for (const command of ['reset -q --hard', 'stash -q', 'checkout -q -- .', 'commit -qam x; git rebase -q other'])
+    expect(await runIn(app, `echo b >> a.txt; git ${command}`), command).toBe('exit code: 0');
+  expect(await runIn(app, 'git reset -q --hard changes')).toMatch(/^exit code: 0.*completed/s);
+  expect(app.git('rev-parse', 'HEAD')).toBe(app.git('rev-parse', 'changes'));
+  expect([app.read('.env'), app.git('status', '-s'), app.has('b.txt')]).toEqual([
+    'KEY=the-real-secret',
+    ' M .env',
+    false,
+  ]);
+});
+
+test("husky can write its own files anew, though not others in their place, and lefthook's configs are all held", async () => {
+  const app = apps.husky;
+  app.write('.husky/_/husky.sh', 'same\n');
+  expect(await runIn(app, 'sh -c "rm .husky/_/husky.sh"; echo same > .husky/_/husky.sh')).toBe('exit code: 0');
+  await runIn(app, 'for name in .husky/_/husky.sh lefthook-local.yml .lefthook.toml; do printf x | dd of=$name; done');
+  expect([app.read('.husky/_/husky.sh'), app.has('lefthook-local.yml'), app.has('.lefthook.toml')]).toEqual([
+    'same\n',
+    false,
+    false,
+  ]);
+  expect(outside(await runIn(app, 'touch .git/hooks/pre-commit'))).toContain('only the user can install');
+});
+
+test("rm -r removes a repository in the workspace whole, but not the workspace's own hooks and config", async () => {
+  const app = apps.gone;
+  app.git('clone', '-q', '.', 'vendor/lib');
+  const owner = await consoleOf(stage);
+  const [reply] = await Promise.all([runIn(app, 'rm -rf vendor'), owner.answer('once')]);
+  expect([reply, app.has('vendor')]).toEqual(['exit code: 0', false]);
+  await Promise.all([runIn(app, 'rm -rf .git/hooks .git/config'), owner.answer('once')]);
+  expect(['.git/hooks', '.git/config'].every(app.has)).toBe(true);
+});
+
+test('a worktree outside the workspace is said to be lost, and does not stop git gc', async () => {
+  const app = apps.gone;
+  expect(outside(await runIn(app, 'git worktree add ../beside'))).toContain('A worktree outside the workspace');
+  expect(await runIn(app, 'git gc -q')).toBe('exit code: 0');
 });
 
 test('a remote outside the sandbox and a move that loses its file each get a line', async () => {

@@ -9,8 +9,9 @@ const exec = (command) => agent.call('terminal_exec', { command });
 
 beforeAll(async () => {
   await project(w);
-  const limits = { memoryMegabytes: 150, processes: 30, tmpMegabytes: 8, homeMegabytes: 4 };
+  const limits = { memoryMegabytes: 150, processes: 30, tmpMegabytes: 8, homeMegabytes: 4, cacheMegabytes: 3 };
   for (const [key, value] of Object.entries(limits)) await w.cli('config', 'set', `limits.${key}`, `${value}`);
+  await w.cli('rule', 'allow', 'dd', '--host', 'http://packages.test');
   agent = await w.agent();
 });
 
@@ -39,6 +40,19 @@ test.each([
   expect(await exec(`head -c 2M /dev/zero > ${folder}/a`)).toBe('exit code: 0');
   expect(await exec(`head -c 20M /dev/zero > ${folder}/a; sleep 0.3`)).toContain(notice);
   await exec(`rm -f ${folder}/a`);
+});
+
+test('package caches are emptied when they go over their limit, or when the owner says so', async () => {
+  const download = (name, megabytes) => exec(`cd; cd .cache; dd if=/dev/zero of=${name} bs=1M count=${megabytes}`);
+  await download('small', 1);
+  expect(await exec('ls ~/.cache')).toContain('small');
+  await download('large', 1);
+  await expect.poll(() => exec('true'), { timeout: 20_000 }).toMatch(/emptied.*limits\.cacheMegabytes/);
+  expect(await exec('ls ~/.cache')).toBe('exit code: 0');
+
+  await exec('mkdir ~/.cache/closed; touch ~/.cache/closed/a; chmod 0 ~/.cache/closed');
+  await w.cli('workspace', 'clear-caches');
+  expect(await exec('ls ~/.cache')).toBe('exit code: 0');
 });
 
 test('doctor says which limits hold', async () => {

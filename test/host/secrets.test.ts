@@ -313,6 +313,19 @@ describe('a command with a sealed secret', () => {
     expect(forge.requests.at(-1)).toMatchObject({ method: 'PUT', url: '/npm/demo' });
   });
 
+  test('a push asks again if the command has since committed a workflow or a file that other programs run', async () => {
+    const commit = 'git -c user.name=a -c user.email=a@b.test commit -qm more';
+    const pushing = (name) => `echo more > ${name}; git add ${name}; ${commit}; git push origin HEAD:later`;
+    const { asked } = await answered(pushing('notes.txt'));
+    expect(asked[0].effects[0].detail).toContain('can add other commits');
+    const refused = await answered(`${pushing('.gitlab-ci.yml')}; git reset -q --hard HEAD~`, ['once', 'deny']);
+    expect(refused.asked[1].effects[0].detail).toContain('.gitlab-ci.yml');
+    await answered(`${pushing('.mcp.json')}; git reset -q --hard HEAD~`, ['once', 'deny', 'deny']);
+    const files = await git('-C', 'app.git', 'ls-tree', '--name-only', 'later');
+    expect(files).toContain('notes.txt');
+    expect(files).not.toMatch(/gitlab|mcp/);
+  });
+
   test('a secret that is removed stops working in a command that is running', async () => {
     forge.requests.length = 0;
     const curl = `curl -s -H "Authorization: Bearer $LOCAL" ${forge.origin}`;

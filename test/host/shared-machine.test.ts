@@ -28,11 +28,23 @@ test("an agent's commands share /tmp, HOME and a loopback, which no other agent 
 
   app.write('online.sh', `${look}; echo three > ~/online; echo fetched > ~/.cache/package`);
   const online = await run('sh online.sh');
-  expect(online).toMatch(/one\n.*No such file.*from the terminal/s);
+  expect(online).toMatch(/\/tmp\/kept: No such file.*kept: No such file.*from the terminal/s);
+  expect(outside(online)).toContain('a /tmp of its own');
   expect(await run('cat ~/online; env')).not.toMatch(/three|proxy/i);
 
   await agent.ok('terminal_close');
   expect(app.has('cleaned')).toBe(true);
+});
+
+test('a command with network has the shared /tmp only by naming it, and no rule lets it run what is there', async () => {
+  await run('echo "echo ran-$((1 + 1))" > /tmp/online.sh');
+  app.write('online.sh', 'sh /tmp/online.sh; echo private > /tmp/left');
+  expect(await run('sh online.sh')).not.toContain('ran-2');
+  expect(await run('cat /tmp/left')).toContain('No such file');
+  expect(await run('cd /tmp && sh online.sh')).toMatch(/^error\[approval/);
+  app.write('online.sh', 'echo downloaded');
+  await run('sh online.sh > /tmp/log');
+  expect(await run('cat /tmp/log')).toContain('downloaded');
 });
 
 test('package caches outlast the agent, and a command with network takes nothing from the others', async () => {

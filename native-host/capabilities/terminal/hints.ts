@@ -15,19 +15,18 @@ interface Outcome {
   failed: boolean;
 }
 
-/** Whether an error names a path that is neither the workspace's nor one that commands share. */
-function namesOutside({ job: { view, effect }, text }: Outcome): boolean {
-  const errors = text
+/** The paths outside the workspace that its errors name. */
+function failedPaths({ job: { view, effect }, text }: Outcome): string[] {
+  return text
     .split('\n')
-    .filter((line) => /No such file|ENOENT|Read-only file system|EROFS|cannot change to/.test(line));
-  return errors.some((line) =>
-    [...line.slice(0, 1000).matchAll(/[ '"‘]((?:\/|\.\.\/)[^\s'"’:]*)/g)].some(([, named = '']) => {
-      const path = resolve(effect.cwd, named);
-      if (isWithin(view.workspace.root, path)) return false;
-      return isWithin(homedir(), path) || !/^\/(?:tmp|usr|bin|lib|dev|proc)(?:\/|$)/.test(path);
-    }),
-  );
+    .filter((line) => /No such file|ENOENT|Read-only file system|EROFS|cannot change to/.test(line))
+    .flatMap((line) => [...line.slice(0, 1000).matchAll(/[ '"‘]((?:\/|\.\.\/)[^\s'"’:]*)/g)])
+    .map(([, named = '']) => resolve(effect.cwd, named))
+    .filter((path) => ![view.workspace.root, view.outer?.common].some((own) => own && isWithin(own, path)));
 }
+
+const isOutside = (path: string): boolean =>
+  isWithin(homedir(), path) || !/^\/(?:tmp|usr|bin|lib|dev|proc)(?:\/|$)/.test(path);
 
 function losesFiles({ job: { view, effect }, command }: Outcome): boolean {
   if (!/\bmv\b/.test(command)) return false;
@@ -36,6 +35,13 @@ function losesFiles({ job: { view, effect }, command }: Outcome): boolean {
     .replace(/"?\$\{?TMPDIR\b\}?"?|"?\$\(mktemp[^)]*\)"?/g, '/tmp');
   const cwd = effect.typed || /\b(?:cd|pushd)\b/.test(command) ? undefined : effect.cwd;
   return parseScript(known).commands.some(({ words }) => movesOut(words, view.workspace.root, cwd));
+}
+
+function addsWorktreeOutside({ job: { view, effect }, command, failed }: Outcome): boolean {
+  if (failed || !/\bworktree add\b/.test(command) || /\b(?:cd|pushd)\b| -C /.test(command)) return false;
+  const leaves = (word = ''): boolean =>
+    word.startsWith('~') || !isWithin(view.workspace.root, resolve(effect.cwd, word));
+  return parseScript(command).commands.some(({ words }) => words[1] === 'worktree' && words.some(leaves));
 }
 
 const hints: [applies: (outcome: Outcome) => boolean, hint: string][] = [
@@ -51,12 +57,20 @@ const hints: [applies: (outcome: Outcome) => boolean, hint: string][] = [
     '.git is read-only. If the command must write to it, set git.',
   ],
   [
+    ({ text }) => /\.git\/hooks.{0,200}read-only file system|read-only file system.{0,200}\.git\/hooks/i.test(text),
+    'Git hooks would run outside the sandbox, so only the user can install or remove them.',
+  ],
+  [
+    addsWorktreeOutside,
+    'A worktree outside the workspace exists only in the sandbox, and is lost. Add it inside, as in .wt/name.',
+  ],
+  [
     ({ text }) => text.includes('# Hidden by Chaperone'),
     'Files that may hold secrets are hidden. If the command needs them, set secrets.',
   ],
   [
     ({ text }) => /unable to unlink .{1,500}(?:Read-only file system|busy)/.test(text),
-    'Git could not update the files named above, which the sandbox protects. They are out of date: do not commit them. Tell the user, who can run git restore on them.',
+    'Git could not update the files named above, which the sandbox protects. They may be out of date: do not commit them, and tell the user.',
   ],
   [
     ({ job, command, failed }) =>
@@ -70,13 +84,17 @@ const hints: [applies: (outcome: Outcome) => boolean, hint: string][] = [
     "A remote on the owner's disk is out of reach unless it lies in this workspace: the sandbox shows no other folder.",
   ],
   [
-    namesOutside,
+    (outcome) => failedPaths(outcome).some((path) => isWithin('/tmp', path) && !isOutside(path)),
+    'A command with network or secrets has a /tmp of its own, unless its text names /tmp.',
+  ],
+  [
+    (outcome) => failedPaths(outcome).some(isOutside),
     "That path is outside the sandbox, which shows only this workspace and the system's programs. Its HOME is not the owner's.",
   ],
   [
     ({ text, failed }) =>
       failed && /ECONNREFUSED|Connection refused|Failed to connect to (?:localhost|127\.0\.0\.1)/i.test(text),
-    "Nothing listens on that port of the sandbox's own loopback. A server on the owner's machine is in another network namespace: name it in hosts. So is one in a terminal with network: open that with ports.",
+    "Nothing listens on that port of the sandbox's own loopback. A server on the owner's machine is in another network namespace: name it in hosts. So is one in a terminal with network: open that with ports. A server that terminal_exec started has ended with it.",
   ],
   [
     ({ job, text }) =>

@@ -8,7 +8,7 @@ import { type Allowance, hostPattern } from '../../policy/command-rules.ts';
 import type { CommandEffect } from '../../policy/commands.ts';
 import { isWithin, listWorkspaces, type Workspace, workspaceOf } from '../../policy/paths.ts';
 import { existing, fileNames } from '../files/workspace/place.ts';
-import { gitFacts } from './git-facts.ts';
+import { gitFacts } from './git/facts.ts';
 import { refuseUnreadable } from './readable.ts';
 import { remoteSites } from './sandbox/git.ts';
 import { npmRegistry } from './sandbox/npm.ts';

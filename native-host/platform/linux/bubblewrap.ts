@@ -70,6 +70,7 @@ function sandboxOf(bubblewrap: Bubblewrap, workspaces: string[]): Sandbox {
           '/dev',
         ];
         const powers = ['--uid', '0', '--gid', '0', '--cap-add', 'CAP_DAC_OVERRIDE', '--new-session'];
+        // Not through execa, which was measured to add 3 ms, and a git command waits for several of these.
         const child = spawn(program, [...isolation, ...powers, ...mounts, 'bash', '-c', script, '-', ...args], {
           env: { PATH: systemPath },
           cwd: '/',

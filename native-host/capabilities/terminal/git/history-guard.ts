@@ -1,8 +1,10 @@
 // Keeps out of one repository's refs and index every protected file whose content the owner never had. What is in
 // them between two commands is therefore the owner's, and a checkout of it plants nothing.
 import { Failure } from '../../../../protocol/errors.ts';
+import { attempt } from '../../../base/attempt.ts';
 import { changedIn, type GitState, readState, writeState } from '../../files/git/state.ts';
 import { diffText } from '../../files/workspace/diff.ts';
+import type { Clones } from './clones.ts';
 import type { Proposal } from './proposal.ts';
 import { type Blob, type Commit, keyOf, type Repository, type Staged, type Survey } from './repository.ts';
 import { type Fallback, withoutCommits, withoutPrograms } from './take-back.ts';
@@ -16,6 +18,10 @@ export interface Review {
   downloaded: boolean;
   /** A command may still be at work in it, so a failure to read it need not be the last word. */
   mayRetry: boolean;
+  /** A command with network may have pushed what it committed. */
+  hadNetwork: boolean;
+  /** What commands wrote earlier is no one else's for having come back from a remote. */
+  written: Pick<Clones, 'keptOut' | 'noteKeptOut'>;
   /** Those of the blobs that the owner never had. */
   foreign(blobs: Blob[]): Promise<Blob[]>;
   /** The owner has approved these. */
@@ -111,7 +117,8 @@ export class HistoryGuard {
   async #judge(survey: Survey, review: Review): Promise<Proposal | undefined> {
     const before = this.#accepted;
     if (review.downloaded && this.isNew) this.isClone = true;
-    else if (review.downloaded) this.#accepted = { ...before, tips: [...before.tips, ...survey.remoteTips] };
+    else if (review.downloaded && !(await this.#bringsBack(survey, review)))
+      this.#accepted = { ...before, tips: [...before.tips, ...survey.remoteTips] };
     const known = review.downloaded && this.isClone ? survey.tips : this.#accepted.tips;
     const commits = await this.repository.commitsBetween(known, survey.tips);
     const wasStaged = new Set(before.staged.map((entry) => entry.index + keyOf(entry)));
@@ -121,7 +128,7 @@ export class HistoryGuard {
       this.#accepted = survey;
       return undefined;
     }
-    const effect = await this.#effectOf(blobs, before.staged, review.root);
+    const effect = await this.#effectOf(blobs, before.staged, review);
     // What a clone came with is not the agent's writing. It stays in git, and out of the work tree.
     if (this.isClone) this.#accepted = { ...this.#accepted, tips: known };
     const written = new Set((this.isClone ? await this.lacks(blobs) : blobs).map(keyOf));
@@ -132,6 +139,7 @@ export class HistoryGuard {
       staged.filter((entry) => foreign.has(keyOf(entry))),
       written,
     );
+    if (written.size > 0) attempt(() => review.written.noteKeptOut(written));
     const left = this.#accepted.state;
     const apply = async (): Promise<void> => {
       const now = readState(this.repository.folder);
@@ -149,6 +157,13 @@ export class HistoryGuard {
         ? 'They were taken out of the index, and commits that hold them were taken back. Other changes are still staged.'
         : 'They are left out of the work tree, and git is told to overlook that (skip-worktree).';
     return { effect, meanwhile, apply };
+  }
+
+  async #bringsBack({ remoteTips }: Survey, { written: { keptOut }, foreign }: Review): Promise<boolean> {
+    if (keptOut.size === 0) return false;
+    const commits = await this.repository.commitsBetween(this.#accepted.tips, remoteTips);
+    const own = commits.flatMap(({ brings }) => brings).filter((blob) => keptOut.has(keyOf(blob)));
+    return (await foreign(own)).length > 0;
   }
 
   async #keepOut(survey: Survey, bad: Map<string, Fallback>, staged: Staged[], written: Set<string>): Promise<void> {
@@ -183,7 +198,7 @@ export class HistoryGuard {
     this.#accepted = { ...this.#accepted, state };
   }
 
-  async #effectOf(blobs: Blob[], old: Blob[], root: string): Promise<Proposal['effect']> {
+  async #effectOf(blobs: Blob[], old: Blob[], { root, hadNetwork, downloaded }: Review): Promise<Proposal['effect']> {
     const some = blobs.slice(0, shown.files);
     const earlier = old.filter(({ name }) => some.some((blob) => blob.name === name));
     const texts = await this.repository.textsOf([...some, ...earlier], shown.bytes);
@@ -194,6 +209,14 @@ export class HistoryGuard {
     });
     if (blobs.length > some.length) diffs.push(`@@ ${blobs.length - some.length} more files are not shown @@`);
     const names = [...new Set(blobs.map(({ name }) => name))].slice(0, shown.files);
-    return { kind: 'gitContent', root, repository: this.repository.folder, names, diff: diffs.join('\n') };
+    const mayBePushed = hadNetwork && !downloaded;
+    return {
+      kind: 'gitContent',
+      root,
+      repository: this.repository.folder,
+      names,
+      diff: diffs.join('\n'),
+      ...(mayBePushed && { mayBePushed }),
+    };
   }
 }

@@ -2,12 +2,13 @@
 import { relative } from 'node:path';
 import { clip } from '../../../../protocol/text.ts';
 import type { Words } from '../../../policy/command-parse.ts';
-import type { CommandEffect } from '../../../policy/commands.ts';
+import type { Push } from '../../../policy/commands.ts';
 import { isAutoRunPath, isWorkflowPath } from '../../../policy/paths.ts';
 import type { GitFolders } from '../../files/git/state.ts';
 import type { GitPrograms } from './git-programs.ts';
 
 const shownLines = 50;
+const maxTips = 200;
 
 export interface WorkTree extends GitFolders {
   top: string;
@@ -37,28 +38,53 @@ const some = (lines: string[]): string[] => [
   ...(lines.length > shownLines ? [`and ${lines.length - shownLines} more`] : []),
 ];
 
-/** With `commitsFirst`, the command does more before it pushes, so every branch and uncommitted workflow counts. */
+const namesInCommits = 'git diff-tree --stdin -r -c --root --name-only --no-commit-id --no-renames -z';
+const notCommitted = ' (not committed yet)';
+
+/** With `commitsFirst`, the command does more before it pushes, so HEAD and what is not committed count too. */
 export async function pushPreview(
   git: GitPrograms,
   tree: WorkTree,
   words: Words,
   commitsFirst: boolean,
-): Promise<NonNullable<CommandEffect['push']>> {
+): Promise<Push> {
   const { remote, sources } = sourcesOf(words);
   const sent = ['--ignore-missing', ...sources, ...(commitsFirst ? ['HEAD'] : [])];
   const known = remote && /^[\w.-]+$/.test(remote) ? `--remotes=${remote}` : remote ? '--remotes=none' : '--remotes';
   const script = `commits=$(git rev-list "\${@:3}" --not "$1" --)
     [ -z "$commits" ] || git rev-list --stdin --no-walk --no-commit-header --format='%h %s' <<<"$commits"
-    printf '\\0-\\0'; git diff-tree --stdin -r -c --root --name-only --no-commit-id --no-renames -z <<<"$commits"
+    printf '\\0-\\0'; ${namesInCommits} <<<"$commits"
+    printf '\\0-\\0'; git rev-list --no-walk "\${@:3}" --
     printf '\\0-\\0'; [ -z "$2" ] || { git ls-files -z -m -o --exclude-standard; git diff --cached --name-only -z; }`;
   const output = await inspect(git, tree, script, known, commitsFirst ? 'yes' : '', ...sent);
-  const [commits = '', committed = '', uncommitted = ''] = output.split('\0-\0');
-  const workflows = (names: string): string[] => [...new Set(names.split('\0').filter(isWorkflowPath))];
+  const [commits = '', committed = '', tips = '', uncommitted = ''] = output.split('\0-\0');
+  const among = (names: string, is: (name: string) => boolean): string[] => [...new Set(names.split('\0').filter(is))];
+  const listed = (is: (name: string) => boolean): string[] =>
+    some([...among(committed, is), ...among(uncommitted, is).map((name) => name + notCommitted)]);
   return {
     commits: some(commits.split('\n').filter(Boolean)),
-    autoRun: some([...new Set(committed.split('\0').filter(isAutoRunPath))]),
-    workflows: some([...workflows(committed), ...workflows(uncommitted).map((name) => `${name} (not committed yet)`)]),
+    autoRun: listed(isAutoRunPath),
+    workflows: listed(isWorkflowPath),
+    shown: { tops: [tree.top], tips: tips.split('\n').filter(Boolean).slice(0, maxTips) },
   };
+}
+
+/**
+ * The workflows, and the files that other programs run, in the commits of a push that its preview did not have. Rejects
+ * if the commits are not in this repository.
+ */
+export async function unshownFiles(
+  git: GitPrograms,
+  tree: WorkTree,
+  { from, to }: { from: string; to: string },
+  push: Push,
+): Promise<string[]> {
+  const script = `git cat-file -e "$1"; git rev-list --ignore-missing "$1" --not "\${@:2}" -- | ${namesInCommits}`;
+  const names = (await inspect(git, tree, script, to, from, ...(push.shown?.tips ?? []))).split('\0');
+  // A preview has only names, and the command could have changed a protected file since.
+  const isNews = (name: string): boolean =>
+    isAutoRunPath(name) || (isWorkflowPath(name) && !push.workflows.includes(name + notCommitted));
+  return some([...new Set(names.filter(isNews))]);
 }
 
 /** Whether git ignores each of these folders, and tracks nothing in them. */

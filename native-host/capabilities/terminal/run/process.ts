@@ -68,6 +68,7 @@ export async function startOnTerminal(
 export async function startOnPipes({ file, args, cwd, env }: Launch, pipes: Pipes, show: Show): Promise<ClientProcess> {
   const [stdin, stdout, stderr] = [await pipes.take(), await pipes.take(), await pipes.take()];
   const theirs = [stdin.read, stdout.write, stderr.write];
+  // Not through execa, whose types take no descriptors of the caller's as these three.
   const child = spawn(file, args, { cwd, env, stdio: theirs, detached: true });
   for (const descriptor of theirs) closeSync(descriptor);
   // A client need not read its input.

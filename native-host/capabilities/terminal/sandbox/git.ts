@@ -1,28 +1,14 @@
 // What the host needs to know of git's settings, read without running git in a workspace.
-import { closeSync, constants, fstatSync, lstatSync, openSync, readFileSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { attempt } from '../../../base/attempt.ts';
 import { foldersAbove } from '../../../platform/paths.ts';
 import { siteIn } from '../../../policy/command-needs.ts';
 import { parseIndex } from '../../files/git/index-file.ts';
 import { gitFoldersOf, readFile } from '../../files/git/state.ts';
+import { readSettings } from '../read-settings.ts';
 import { stampOf } from './scan.ts';
 
-const maxSettingsBytes = 100_000;
 const maxIndexBytes = 200_000_000;
-
-/** Undefined for anything but a small regular file. */
-export function readSettings(path: string): string | undefined {
-  let descriptor: number | undefined;
-  try {
-    descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    const stats = fstatSync(descriptor);
-    return stats.isFile() && stats.size <= maxSettingsBytes ? readFileSync(descriptor, 'utf8') : undefined;
-  } catch {
-    return undefined;
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
-}
 
 export interface Tracked {
   /** The blob of each file in the index, by its name. */
@@ -51,6 +37,10 @@ export function trackedIn(workTree: string): Tracked {
     hasFilter: /^\s*\[filter\b/im.test(readSettings(`${common}/config`) ?? ''),
   };
 }
+
+/** Those of the paths that git tracks. Each comes with its name in its repository. */
+export const trackedAmong = (names: ReadonlyMap<string, string>): string[] =>
+  [...names].flatMap(([path, name]) => (trackedIn(path.slice(0, -name.length - 1)).ids.has(name) ? path : []));
 
 /** The sites of the remotes of the repository around `cwd`. */
 export function remoteSites(cwd: string, root: string, withSubmodules: boolean): string[] {

@@ -15,6 +15,7 @@ import { loopbackPort } from '../../../policy/command-needs.ts';
 import type { CommandEffect } from '../../../policy/commands.ts';
 import type { Effect } from '../../../policy/effects.ts';
 import type { Decision } from '../../../policy/rule.ts';
+import type { GitPrograms } from '../git/git-programs.ts';
 import type { Proposal } from '../git/proposal.ts';
 import { secretsInReach } from '../sealed/reach.ts';
 import type { StandIns } from '../sealed/stand-ins.ts';
@@ -165,13 +166,17 @@ export class Job implements RunningSandbox {
   }
 
   /** `env`, with a stand-in for each sealed secret whose host it may reach. To be called once it has its network. */
-  async withStandIns(link: Link, env: Record<string, string>): Promise<Record<string, string>> {
+  async withStandIns(
+    link: Link,
+    env: Record<string, string>,
+    git: GitPrograms | undefined,
+  ): Promise<Record<string, string>> {
     const { session, effect, ended } = this;
     const names = secretsInReach(this.#kernel, session, effect);
     const proxy = this.#proxy;
     if (!proxy || names.length === 0) return env;
     const { StandIns } = await import('../sealed/stand-ins.ts');
-    this.#standIns = new StandIns(this.#kernel, { session, effect, ended, root: this.view.workspace.root }, names);
+    this.#standIns = new StandIns(this.#kernel, { session, effect, ended, root: this.view.workspace.root, git }, names);
     const relay = (port: number, origin: string): void => link.listen(port, (socket) => proxy.relay(socket, origin));
     return this.#standIns.install({ intercept: proxy.intercept.bind(proxy), relay, folder: link.folder }, env);
   }

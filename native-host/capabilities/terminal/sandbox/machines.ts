@@ -1,7 +1,7 @@
 // What an agent's commands in one workspace share while it is connected: /tmp, HOME and a loopback.
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import type { Home } from '../../../base/home.ts';
 import type { Session } from '../../../kernel/sessions.ts';
 import { systemPath } from '../../../platform/programs.ts';
@@ -63,9 +63,9 @@ export class Machines {
           { bash, args: ['--norc', '-c', 'echo; read -r'], cwd: '/', env: { PATH: systemPath } },
           { network: false, terminal: false, link: link.folder, machine, shares: { loopback: true } },
         );
-      const child = spawn(file, args, { cwd, env, stdio: ['pipe', 'pipe', 'ignore'], detached: true });
+      const child = execa(file, args, { cwd, env, extendEnv: false, stderr: 'ignore', detached: true, reject: false });
       ended.addEventListener('abort', () => child.stdin.destroy());
-      await Promise.race([once(child.stdout, 'data'), once(child, 'exit')]);
+      await Promise.race([once(child.stdout, 'data'), child]);
       return link;
     };
     let link: Promise<Link> | undefined;

@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { mayBeSecretName } from '../../../../protocol/secret-names.ts';
 import { foldersAbove } from '../../../platform/paths.ts';
 import { siteIn } from '../../../policy/command-needs.ts';
-import { readSettings } from './git.ts';
+import { readSettings } from '../read-settings.ts';
 
 const hasCredentials = (text: string): boolean =>
   /\/\/[^\s/]*@/.test(text) || text.split(/[^\w-]+/).some(mayBeSecretName);

@@ -43,8 +43,12 @@ export interface Means {
 /** Each costs a mount while the command starts. */
 const maxConfigCopies = 8;
 
-/** They come after the owner's settings. A sandbox has no editor and no key, and nothing outlives its command. */
-const ownSettings = `[core]\neditor = true\n[gc]\nautoDetach = false\n[maintenance]\nautoDetach = false
+/**
+ * They come after the owner's settings. A sandbox has no editor and no key, and nothing outlives its command.
+ * Expiring would make `git gc` fail at a worktree that the sandbox does not show.
+ */
+const ownSettings = `[core]\neditor = true\n[gc]\nautoDetach = false
+reflogExpire = never\nreflogExpireUnreachable = never\nworktreePruneExpire = never\n[maintenance]\nautoDetach = false
 [filter "hidden"]\nclean = git cat-file blob :0:%f\nsmudge = cat\nrequired = true\n`;
 
 const pattern = (name: string): string => `/${name.replace(/[\\*?[]/g, '\\$&').replace(/\s/g, '[[:space:]]')}`;

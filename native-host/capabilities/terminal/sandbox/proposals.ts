@@ -78,7 +78,7 @@ export class Proposals {
         session.notify(`${subject}, ${why}. ${meanwhile}`, what);
       } else {
         await apply();
-        session.notify(`${subject}, and the owner has approved:`, what);
+        session.notify(`${subject}, and the owner has approved, so this is in place:`, what);
       }
     } catch (error) {
       session.notify(`${subject}, which could not be kept. ${Failure.from(error).message} ${meanwhile}`, what);

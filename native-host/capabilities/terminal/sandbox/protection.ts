@@ -6,7 +6,7 @@ import { Failure } from '../../../../protocol/errors.ts';
 import { attempt } from '../../../base/attempt.ts';
 import { foldersAbove } from '../../../platform/paths.ts';
 import type { Protected, Protection } from '../../../platform/sandbox.ts';
-import { isAutoRunPath, isWithin, type Workspace } from '../../../policy/paths.ts';
+import { isAutoRunPath, isGitPath, isWithin, type Workspace } from '../../../policy/paths.ts';
 import { blobId } from '../../files/git/index-file.ts';
 import { type GitFolders, namesIn, pointedAt, readFile } from '../../files/git/state.ts';
 import { type Tracked, trackedIn } from './git.ts';
@@ -18,6 +18,7 @@ export interface View {
   workspace: Workspace;
   git: boolean;
   secrets: boolean;
+  network: boolean;
   /** Folders in the workspace that are not its to change, or to see. */
   readOnly: string[];
   hidden: string[];
@@ -25,6 +26,8 @@ export interface View {
   outer?: GitFolders | undefined;
   /** The command is git alone, which must be able to stash or clean untracked files, and to remove a worktree. */
   onlyGit?: { removes: boolean } | undefined;
+  /** The command is `rm` alone, on these folders. A repository in one must be able to go whole. */
+  deletes?: string[] | undefined;
   /** It only clones, or fetches from these remotes. */
   downloads?: { from: string[] } | undefined;
 }
@@ -59,12 +62,24 @@ function protectionOf(item: Found, view: View, inGit: () => [string, Tracked]): 
   }
   if (!role || !workspace.write) return undefined;
   if (!git) return 'readOnly';
+  if (
+    view.deletes?.some(
+      (folder) =>
+        isWithin(folder, path) &&
+        !isGitPath(folder.slice(workspace.root.length)) &&
+        !isAutoRunPath(folder.slice(workspace.root.length)),
+    )
+  ) {
+    return undefined;
+  }
   if (role === 'autoRun') {
     const [name, { ids }] = inGit();
     // What is in any other folder, such as a symlink's target, is not looked at.
     const isJudged = item.isListed || isAutoRunPath(path.slice(dirname(workspace.root).length));
     if (stats?.isDirectory()) return isJudged && (onlyGit || ids.size > 0) ? undefined : 'readOnly';
-    return stats?.isFile() && stats.size <= maxCopyBytes && (onlyGit || ids.has(name)) ? undefined : 'readOnly';
+    // Husky writes these anew at each `npm install`, which fails if it cannot.
+    const isReplaced = onlyGit || ids.has(name) || /(?:^|\/)\.husky\/_\//.test(name);
+    return stats?.isFile() && stats.size <= maxCopyBytes && isReplaced ? undefined : 'readOnly';
   }
   if (role === 'git' && stats?.isDirectory()) return 'fixed';
   const isPointer = (role === 'git' && path !== `${workspace.root}/.git`) || basename(path) === 'commondir';

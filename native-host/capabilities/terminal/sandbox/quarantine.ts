@@ -15,7 +15,7 @@ import { realPath } from '../../../platform/paths.ts';
 import { blobId } from '../../files/git/index-file.ts';
 import { readFile } from '../../files/git/state.ts';
 import { ifReachable } from '../../files/workspace/failures.ts';
-import { readSettings } from './git.ts';
+import { readSettings } from '../read-settings.ts';
 
 const recordSchema = z.object({
   version: z.literal(1),

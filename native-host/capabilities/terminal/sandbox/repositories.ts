@@ -130,6 +130,8 @@ export class Repositories {
           root: this.#root,
           downloaded: downloads && (guard.isNew || this.#hasOnlyRemotes(folder, writers)),
           mayRetry: isPatient() && writers.some(({ job }) => job.pid !== undefined),
+          hadNetwork: writers.some(({ job }) => job.view.network),
+          written: this.#clones,
           foreign: (blobs) => this.foreign(blobs),
           vouchFor: async (blobs) => {
             this.saw(blobs);

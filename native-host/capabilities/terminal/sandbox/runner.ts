@@ -14,13 +14,16 @@ import { markName } from '../../../platform/process-groups.ts';
 import { baseEnvironment, findProgram } from '../../../platform/programs.ts';
 import type { ClientMounts, Launch, NoSandbox, Sandbox, Setting } from '../../../platform/sandbox.ts';
 import { unconfined } from '../../../platform/sandbox.ts';
+import { namesTmp } from '../../../policy/command-tmp.ts';
 import type { CommandEffect } from '../../../policy/commands.ts';
 import { isWithin } from '../../../policy/paths.ts';
 import { Clones } from '../git/clones.ts';
 import { GitPrograms } from '../git/git-programs.ts';
 import { GlobalConfig } from '../git/global-config.ts';
+import { passingOver } from '../git/hidden-files.ts';
 import { Bridges } from './bridges.ts';
 import { Caches } from './caches.ts';
+import { trackedAmong } from './git.ts';
 import { Job } from './job.ts';
 import { Link, removeStaleLinks } from './link.ts';
 import { Machines } from './machines.ts';
@@ -76,7 +79,7 @@ export class Runner {
     removeStaleLinks(home);
     this.pipes = new Pipes(home.run);
     this.#machines = new Machines(home, this.bridges, () => kernel.config.lastGood.limits);
-    this.#caches = new Caches(join(realPath(home.state), 'caches'));
+    this.#caches = new Caches(home);
     this.#clones = new Clones(join(realPath(home.state), 'clones.json'));
     this.quarantine = new Quarantine(home);
     this.quarantine.changed.on(() => {
@@ -143,7 +146,7 @@ export class Runner {
     const guard = this.#guards.get(root) ?? new WorkspaceGuard(root, this.quarantine, this.#clones);
     this.#guards.set(root, guard);
 
-    const job = new Job(session, effect, { ...view, ...gitUseOf(effect) }, guard, this.#kernel);
+    const job = new Job(session, effect, { ...view, ...gitUseOf(effect, root) }, guard, this.#kernel);
     this.#jobs.set(job, config.commands.env);
     job.ended.addEventListener('abort', () => this.#jobs.delete(job));
     session.ended.addEventListener('abort', () => job.stop(abortFailure(session.ended)), { signal: job.ended });
@@ -181,7 +184,9 @@ export class Runner {
     const workspace = job.view.workspace.root;
     const shared = await this.#machines.of(job.session, workspace, sandbox, machine.bash);
     // A proxy on the shared loopback would be every command's, and a shared HOME holds what others left there to run.
-    const shares = shared && !client ? { loopback: !network, tmp: true, home: !network && !secrets } : {};
+    const isPlain = !network && !secrets;
+    const shares =
+      shared && !client ? { loopback: !network, tmp: isPlain || namesTmp(job.command), home: isPlain } : {};
     const served = terminal?.ports ?? [];
     const isServed = served.length > 0 || this.bridges.portsOf(workspace).length > 0;
     let link: Link | undefined;
@@ -201,10 +206,14 @@ export class Runner {
     if (serving) for (const port of served) await this.bridges.serve(port, { workspace, link: serving }, job.ended);
     if (served.length > 0) await this.#machines.linkAll(workspace);
     const caches = client ? undefined : await this.#caches.folderFor(workspace, job.effect);
-    if (caches && network) job.ended.addEventListener('abort', () => this.#caches.shareDownloads(workspace, sandbox));
+    if (caches) job.ended.addEventListener('abort', () => void this.#tendCaches(job, sandbox));
     const env =
       network && link
-        ? await job.withStandIns(link, { npm_config_registry: npmRegistry(setting.cwd, workspace), ...setting.env })
+        ? await job.withStandIns(
+            link,
+            { npm_config_registry: npmRegistry(setting.cwd, workspace), ...setting.env },
+            machine.git?.programs,
+          )
         : setting.env;
     const means = { sandbox, machine: shared?.machine, git: machine.git, run: this.#home.run };
     const occupant = await guard.admit(job, setting.cwd, means);
@@ -212,7 +221,7 @@ export class Runner {
     const hold = occupant.needsStart ? await holdUntil(() => occupant.start(), this.pipes, job.ended) : undefined;
     const own = { folder: occupant.folder, machine: shared?.machine, shares, caches, hold };
     return occupant.pins.launch(
-      { ...setting, env },
+      { ...setting, env: { ...env, ...(job.view.git && passingOver(trackedAmong(occupant.pins.hidden))) } },
       {
         network,
         client,
@@ -222,6 +231,16 @@ export class Runner {
         ...own,
       },
     );
+  }
+
+  async #tendCaches({ view, effect, session }: Job, sandbox: Sandbox): Promise<void> {
+    const { root } = view.workspace;
+    const { cacheMegabytes } = this.#kernel.config.lastGood.limits;
+    if (effect.network) await this.#caches.shareDownloads(root, sandbox);
+    if (await this.#caches.keepWithin(cacheMegabytes, root, sandbox).catch(() => false))
+      session.notify(
+        `The package caches went over ${cacheMegabytes} MB, and were emptied. The owner can raise limits.cacheMegabytes.`,
+      );
   }
 
   #survey(): Promise<Machine> {

@@ -3,17 +3,18 @@ import { lstatSync } from 'node:fs';
 import { packageRoot } from '../../../base/package.ts';
 import { realPath } from '../../../platform/paths.ts';
 import { principals } from '../../../policy/command-allowance.ts';
-import { onlyDownloads } from '../../../policy/command-needs.ts';
+import { onlyDownloads, writesFiles } from '../../../policy/command-needs.ts';
 import { parseScript, type Words } from '../../../policy/command-parse.ts';
 import type { CommandEffect } from '../../../policy/commands.ts';
 import type { Config } from '../../../policy/config.ts';
 import { isWithin, listWorkspaces, workspaceOf } from '../../../policy/paths.ts';
 import { outerRepository } from '../../files/git/state.ts';
+import { deletedPaths } from '../git/facts.ts';
 import type { View } from './protection.ts';
 
 /** Where workspaces are nested, the innermost decides. */
 export function viewOf(
-  { cwd, git, secrets }: CommandEffect,
+  { cwd, git, secrets, network }: CommandEffect,
   { workspaces }: Config,
   dataHome: string,
 ): View | undefined {
@@ -27,6 +28,7 @@ export function viewOf(
     workspace,
     git,
     secrets,
+    network,
     readOnly,
     hidden: [dataHome].filter(isInside),
     outer: outerRepository(workspace.root),
@@ -40,13 +42,18 @@ function remotesOf([, verb, ...args]: Words): string[] {
 }
 
 /** A terminal or a client can be given anything later. */
-export function gitUseOf({ command, git, network, typed, client }: CommandEffect): Pick<View, 'onlyGit' | 'downloads'> {
+export function gitUseOf(
+  { command, cwd, git, network, typed, client }: CommandEffect,
+  root: string,
+): Pick<View, 'onlyGit' | 'downloads' | 'deletes'> {
   const script = git && !typed && !client ? parseScript(command) : undefined;
-  const commands = script?.plain ? principals(script) : [];
-  if (commands.length === 0 || commands.some(([name]) => name !== 'git')) return {};
+  if (!script?.plain) return {};
+  const commands = principals(script);
+  const onlyDeletes = commands.every(([name]) => name === 'rm') && !writesFiles(script);
+  if (onlyDeletes) return { deletes: deletedPaths(script, cwd, root) };
+  if (commands.some(([name]) => name !== 'git')) return {};
   const removes = commands.some((words) => ['worktree', 'submodule', 'rm', 'mv'].some((verb) => words.includes(verb)));
   // A redirection or `tee` could write a ref that would pass for the remote's.
-  const writesFiles = /\btee\b|\buniq\b|>/.test(command.replace(/\d?>&\d|\d?> ?\/dev\/null\b/g, ''));
-  const downloads = network && !writesFiles && commands.every(onlyDownloads);
+  const downloads = network && !writesFiles(script) && commands.every(onlyDownloads);
   return { onlyGit: { removes }, downloads: downloads ? { from: commands.flatMap(remotesOf) } : undefined };
 }

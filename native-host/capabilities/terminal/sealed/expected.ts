@@ -4,9 +4,8 @@ import { parseUrl } from '../../../../protocol/text.ts';
 import { foldersAbove } from '../../../platform/paths.ts';
 import { parseScript, parseTyped, programOf, type Words } from '../../../policy/command-parse.ts';
 import { resembles } from '../../../policy/command-rules.ts';
-import type { CommandEffect } from '../../../policy/commands.ts';
-import { ifReachable } from '../../files/workspace/failures.ts';
-import { readAt, withFile } from '../../files/workspace/folder.ts';
+import type { CommandEffect, Push } from '../../../policy/commands.ts';
+import { gitFoldersOf, readFile } from '../../files/git/state.ts';
 import { repositoryAt, type Service } from './services.ts';
 
 type Expectation = (service: Service) => boolean;
@@ -17,11 +16,6 @@ const publishers = {
   cargo: ['cargo publish'],
 };
 
-const maxSettingsBytes = 100_000;
-
-export const readSettings = (path: string): string | undefined =>
-  ifReachable(() => withFile(path, (file) => String(readAt(file, 0, maxSettingsBytes))));
-
 const is = (words: Words, prefix: string): boolean => resembles(words, prefix) === 'yes';
 
 const repositoryIn = (word: string | undefined): string[] => {
@@ -31,9 +25,8 @@ const repositoryIn = (word: string | undefined): string[] => {
 
 /** The config of the repository or worktree whose top is `folder`. */
 function gitConfigIn(folder: string): string | undefined {
-  const linked = /^gitdir: (.*)/.exec(readSettings(join(folder, '.git')) ?? '')?.[1];
-  const git = resolve(folder, linked ?? '.git');
-  return readSettings(resolve(git, readSettings(join(git, 'commondir'))?.trim() ?? '.', 'config'));
+  const common = gitFoldersOf(folder)?.common;
+  return common && readFile(join(common, 'config'))?.toString();
 }
 
 /** Where the remote of that name leads, or any remote. */
@@ -73,7 +66,7 @@ function expectPublish(words: Words, folders: string[]): Expectation[] {
   const registry = Object.entries(publishers).find(([, prefixes]) => prefixes.some((prefix) => is(words, prefix)))?.[0];
   if (!registry || words.includes('--dry-run')) return [];
   const names = folders.flatMap(
-    (folder) => /"name"\s*:\s*"([^"]+)"/.exec(readSettings(join(folder, 'package.json')) ?? '')?.[1] ?? [],
+    (folder) => /"name"\s*:\s*"([^"]+)"/.exec(readFile(join(folder, 'package.json'))?.toString() ?? '')?.[1] ?? [],
   );
   const expectation: Expectation = (service) =>
     service.kind === 'publish' &&
@@ -84,10 +77,13 @@ function expectPublish(words: Words, folders: string[]): Expectation[] {
 }
 
 export class Expected {
+  /** What the owner was shown of its pushes. */
+  readonly push: Push | undefined;
   readonly #left: Expectation[];
 
   /** Remotes and names are read now, before the command can change them. */
-  constructor({ command, cwd, typed }: CommandEffect, root: string) {
+  constructor({ command, cwd, typed, push }: CommandEffect, root: string) {
+    this.push = push;
     const commands = (typed ? parseTyped : parseScript)(command).commands.map(({ words }) => words);
     const entered = commands.flatMap((words) =>
       words.filter(

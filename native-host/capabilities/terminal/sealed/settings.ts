@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { parseUrl } from '../../../../protocol/text.ts';
 import { linkInSandbox } from '../../../platform/sandbox.ts';
 import { bareHost, portOf } from '../../../policy/addresses.ts';
-import { readSettings } from './expected.ts';
+import { readFile } from '../../files/git/state.ts';
 import type { StandIn } from './swap.ts';
 
 export interface Setup {
@@ -77,9 +77,11 @@ export function settingsFor({ standIns, certificates, relays, command, cwd }: Se
     .filter(({ header }) => header === 'authorization')
     .filter(({ origin }, at, all) => all.findIndex((other) => other.origin === origin) === at);
   const env: Env = { ...before, ...gitSettings(logins, before) };
-  const named = [command, before.npm_config_registry, ...npmFiles.map((name) => readSettings(join(cwd, name)))].join(
-    ' ',
-  );
+  const named = [
+    command,
+    before.npm_config_registry,
+    ...npmFiles.map((name) => readFile(join(cwd, name))?.toString()),
+  ].join(' ');
   const tokens = logins.flatMap(({ origin, text }) =>
     registriesAt(origin, named).map((registry) => [`${registry}:_authToken`, text] as const),
   );

@@ -12,12 +12,14 @@ import { loopbackPort } from '../../../policy/command-needs.ts';
 import type { CommandRequest } from '../../../policy/command-request.ts';
 import type { CommandEffect } from '../../../policy/commands.ts';
 import { siteOf } from '../../../policy/sites.ts';
+import { unshownIn } from '../git/facts.ts';
+import type { GitPrograms } from '../git/git-programs.ts';
 import type { Authority } from './authority.ts';
 import { effectOf } from './effect.ts';
 import { Expected } from './expected.ts';
 import type { Cleared, Interception, Seen } from './interceptor.ts';
 import { Sought } from './scrubber.ts';
-import { type Service, serviceOf } from './services.ts';
+import { isNothing, type Service, serviceOf } from './services.ts';
 import { settingsFor } from './settings.ts';
 import { isCarried, type StandIn, swapped } from './swap.ts';
 import { Trust } from './trust.ts';
@@ -36,6 +38,7 @@ export interface Holder {
   effect: CommandEffect;
   /** The workspace. */
   root: string;
+  git: GitPrograms | undefined;
   ended: AbortSignal;
 }
 
@@ -153,7 +156,11 @@ export class StandIns {
       carried.map(({ name }) => name),
     );
     const expected = carried.length > 0 && (isToModel || (effect.service && service && this.#expected.take(service)));
-    return expected ? { ...effect, expected } : effect;
+    if (!expected) return effect;
+    const { root, git } = this.#holder;
+    const sent = service?.kind === 'push' ? service.updates.filter(({ to }) => !isNothing(to)) : [];
+    const unshown = sent.length > 0 ? await unshownIn(sent, this.#expected.push, root, git) : [];
+    return unshown.length > 0 ? { ...effect, unshown } : { ...effect, expected };
   }
 
   async #authorize(effect: CommandRequest, signal: AbortSignal): Promise<void> {
