@@ -90,7 +90,10 @@ test("git's config takes settings that run nothing, asks about an address, and d
 
 test('no setting is lost when a command goes on setting them while earlier ones are saved', async () => {
   const app = apps.config;
-  await runIn(app, 'for n in $(seq 60); do git config branch.b$n.description text; sleep 0.06; done');
+  await runIn(
+    app,
+    'for n in $(seq 60); do git config core.pager $n; git config branch.b$n.description text; sleep 0.04; done',
+  );
   expect(app.read('.git/config').match(/description = text/g)).toHaveLength(60);
 });
 
