@@ -5,6 +5,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
 import CDP from 'chrome-remote-interface';
 import which from 'which';
 import { World } from '../test/support/stage.js';
@@ -88,16 +89,21 @@ async function timePanel(world) {
   await (await world.agent()).ok('browser_navigate', { url: site.origin });
   const port = Number(readFileSync(join(world.home, 'profile/DevToolsActivePort'), 'utf8').split('\n')[0]);
   const id = await inTarget(port, 'background.js', 'chrome.windows.getLastFocused().then(({ id }) => id)');
-  await inTarget(
-    port,
-    'background.js',
-    `chrome.windows.update(${id}, { focused: true }).then(() => chrome.action.openPopup())`,
-  );
-  await inTarget(port, 'popup.html', `void chrome.sidePanel.open({ windowId: ${id} })`);
   const painted = until(`performance.getEntriesByName('first-contentful-paint')[0]?.startTime`);
-  console.log(
-    `the panel's first screen, from the start of its load: ${(await inTarget(port, 'sidepanel.html', painted)).toFixed(0)} ms`,
-  );
+  const times = [];
+  for (let round = 0; round < rounds; round++) {
+    if (round > 0) await inTarget(port, 'sidepanel.html', 'void setTimeout(close)');
+    await pause(1500);
+    const openPopup = `chrome.windows.update(${id}, { focused: true }).then(() => chrome.action.openPopup())`;
+    await inTarget(port, 'background.js', openPopup);
+    await inTarget(port, 'popup.html', painted);
+    await inTarget(port, 'popup.html', `void chrome.sidePanel.open({ windowId: ${id} }).then(() => close())`);
+    // To look for the panel while it loads would slow it down.
+    await pause(1500);
+    times.push(await inTarget(port, 'sidepanel.html', painted));
+  }
+  const first = times[0].toFixed(0);
+  console.log(`the panel's first screen, from the start of its load: ${median(times)} ms (${first} ms the first time)`);
   const history = `(async () => {
     const start = performance.now();
     [...document.querySelectorAll('nav button')].find((each) => each.textContent.includes('History')).click();

@@ -85,7 +85,11 @@ export const historySchema = z.object({
 export type History = z.infer<typeof historySchema>;
 
 export const historyContract = {
-  history: { params: z.object({ hours: z.number().positive().max(100_000) }), result: historySchema },
+  /** `rows` is the most of one agent in one group. */
+  history: {
+    params: z.object({ hours: z.number().positive().max(100_000), rows: z.int().positive().optional() }),
+    result: historySchema,
+  },
   /** What a change did to one file. Null for a file that is secret, binary or large, or whose copies are gone. */
   fileDiff: { params: z.object({ checkpoint: z.string(), path: z.string() }), result: z.string().nullable() },
 };

@@ -182,6 +182,12 @@ export const consoleHostContract = {
   stop: { params: noParams, result: nothing },
 };
 
+/** The worker adds this for the popup and the panel, whose ports do not tell their window. */
+export const screenHostContract = {
+  ...ownerHostContract,
+  inWindow: { params: z.object({ id: z.int() }), result: nothing },
+};
+
 export const ownerContract = {
   stateChanged: { params: ownerStateSchema, result: nothing },
 };

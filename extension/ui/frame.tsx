@@ -10,7 +10,6 @@ import type { Act, SectionProps } from './parts.tsx';
 export interface ScreenProps {
   state: OwnerState;
   host: Caller<typeof ownerHostContract>;
-  windowId: number;
 }
 
 interface FrameProps extends ScreenProps {

@@ -18,7 +18,13 @@ import { type Act, Quote, Said, Section, type SectionProps, Theirs, When } from 
 
 const spans = { 'The last hour': 1, 'The last day': 24, 'The last week': 168, 'The last year': 8760 };
 const refreshMs = 500;
-const step = 25;
+/** Of each group. Few are fetched at first, since that is done again after each record. */
+const rowCounts = { first: 25, most: 200 };
+
+interface Shared {
+  act: Act;
+  fetchMore(): void;
+}
 
 /** The panel is narrow, so a path in a workspace starts at that workspace's name. */
 function shortened(sentence: Sentence, workspace = ''): Sentence {
@@ -56,10 +62,20 @@ function Entry({ row, act }: { row: Row; act: Act }): JSX.Element {
   );
 }
 
-function Entries({ title, of, open, act }: { title: string; of: Rows; open: boolean; act: Act }): JSX.Element | null {
-  const [shown, setShown] = useState(step);
+function Entries({
+  title,
+  of,
+  open,
+  act,
+  fetchMore,
+}: { title: string; of: Rows; open: boolean } & Shared): JSX.Element | null {
+  const [shown, setShown] = useState(rowCounts.first);
   const { total, rows } = of;
   if (total === 0) return null;
+  const showMore = (): void => {
+    setShown(rowCounts.most);
+    fetchMore();
+  };
   return (
     <details open={open} class="group">
       <summary>
@@ -73,18 +89,18 @@ function Entries({ title, of, open, act }: { title: string; of: Rows; open: bool
             <Entry key={row.seq} row={row} act={act} />
           ))}
       </ul>
-      {shown < rows.length ? (
-        <Button kind="link" onClick={() => setShown(shown + step * 4)}>
+      {shown < Math.min(total, rowCounts.most) ? (
+        <Button kind="link" onClick={showMore}>
           Show earlier ones
         </Button>
       ) : (
-        total > rows.length && <p class="note">{total - rows.length} earlier ones are in chaperone report --html.</p>
+        total > shown && <p class="note">{total - shown} earlier ones are in chaperone report --html.</p>
       )}
     </details>
   );
 }
 
-function Agent({ agent, isHere, act }: { agent: AgentHistory; isHere: boolean; act: Act }): JSX.Element {
+function Agent({ agent, isHere, ...shared }: { agent: AgentHistory; isHere: boolean } & Shared): JSX.Element {
   const { id, name, first, last, groups, reads } = agent;
   const isQuiet = groups.sent.total + groups.changed.total === 0;
   return (
@@ -103,7 +119,7 @@ function Agent({ agent, isHere, act }: { agent: AgentHistory; isHere: boolean; a
           title={groupTitles[group]}
           of={groups[group]}
           open={group !== 'actions' || isQuiet}
-          act={act}
+          {...shared}
         />
       ))}
       {readsText(reads) && <p class="note">{readsText(reads)}</p>}
@@ -113,20 +129,22 @@ function Agent({ agent, isHere, act }: { agent: AgentHistory; isHere: boolean; a
 
 export function HistoryView({ state, act }: SectionProps): JSX.Element {
   const [hours, setHours] = useState(24);
+  const [rows, setRows] = useState(rowCounts.first);
+  const shared = { act, fetchMore: () => setRows(rowCounts.most) };
   const [history, setHistory] = useState<History>();
   const [failure, setFailure] = useState<string>();
   const askedAt = useRef(0);
   useEffect(() => {
     const ask = async (): Promise<void> => {
       askedAt.current = Date.now();
-      const found = await act('history', { hours }, setFailure);
+      const found = await act('history', { hours, rows }, setFailure);
       if (!found) return;
       setHistory(found);
       setFailure(undefined);
     };
     const timer = setTimeout(ask, Math.max(0, askedAt.current + refreshMs - Date.now()));
     return () => clearTimeout(timer);
-  }, [hours, state.auditSeq]);
+  }, [hours, rows, state.auditSeq]);
   return (
     <Section title="History">
       <select
@@ -144,7 +162,7 @@ export function HistoryView({ state, act }: SectionProps): JSX.Element {
       {!history && !failure && <p class="empty">Reading the log…</p>}
       {history && history.gaps.total > 0 && (
         <article class="card request high">
-          <Entries title={gapsTitle} of={history.gaps} open act={act} />
+          <Entries title={gapsTitle} of={history.gaps} open {...shared} />
           <p class="flag">{gapsAdvice}</p>
         </article>
       )}
@@ -152,9 +170,9 @@ export function HistoryView({ state, act }: SectionProps): JSX.Element {
         <p class="empty">No agent did anything in this time.</p>
       )}
       {history?.agents.map((agent) => (
-        <Agent key={agent.id} agent={agent} isHere={state.agents.some(({ id }) => id === agent.id)} act={act} />
+        <Agent key={agent.id} agent={agent} isHere={state.agents.some(({ id }) => id === agent.id)} {...shared} />
       ))}
-      {history && <Entries title="What you did" of={history.owner} open={false} act={act} />}
+      {history && <Entries title="What you did" of={history.owner} open={false} {...shared} />}
     </Section>
   );
 }

@@ -67,14 +67,17 @@ export function Quote({ text, format, caption = 'From the agent or the page' }: 
   );
 }
 
+const clock = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' } as const;
+/** Made at first use, and once, since making one is slow. */
+let formats: Record<'today' | 'earlier', Intl.DateTimeFormat> | undefined;
+
 /** The time of day, with the date if that is not today. */
 export function When({ time }: { time: string | number }): JSX.Element {
   const date = new Date(time);
   const isToday = date.toDateString() === new Date().toDateString();
-  const day = isToday ? {} : ({ month: 'short', day: 'numeric' } as const);
-  return (
-    <time dateTime={date.toISOString()}>
-      {date.toLocaleString([], { ...day, hour: '2-digit', minute: '2-digit', hourCycle: 'h23' })}
-    </time>
-  );
+  formats ??= {
+    today: new Intl.DateTimeFormat([], clock),
+    earlier: new Intl.DateTimeFormat([], { month: 'short', day: 'numeric', ...clock }),
+  };
+  return <time dateTime={date.toISOString()}>{formats[isToday ? 'today' : 'earlier'].format(date)}</time>;
 }

@@ -3,13 +3,14 @@ import { Agents } from './agents.tsx';
 import { Blocked } from './blocked.tsx';
 import { Button } from './buttons.tsx';
 import { Frame, type ScreenProps } from './frame.tsx';
+import { ownWindow } from './port.ts';
 import { Requests } from './requests.tsx';
 import { Tabs } from './tabs.tsx';
 import { LastChange } from './undo.tsx';
 
 /** For quick answers. It closes at each click of an agent, so all that takes longer is in the panel. */
 export function Popup(screen: ScreenProps): JSX.Element {
-  const openPanel = (): Promise<void> => chrome.sidePanel.open({ windowId: screen.windowId }).then(() => close());
+  const openPanel = async (): Promise<void> => chrome.sidePanel.open({ windowId: await ownWindow }).then(() => close());
   return (
     <Frame {...screen} tools={<Button onClick={openPanel}>Open panel</Button>}>
       {(props) => (

@@ -1,6 +1,6 @@
 import browser, { type Runtime } from 'webextension-polyfill';
 import { Failure } from '../../protocol/errors.ts';
-import { type OwnerState, ownerContract, ownerHostContract } from '../../protocol/owner.ts';
+import { type OwnerState, ownerContract, ownerHostContract, screenHostContract } from '../../protocol/owner.ts';
 import { type Handlers, Peer } from '../../protocol/rpc.ts';
 import { Attention } from './attention.ts';
 import type { HostLink } from './host-link.ts';
@@ -16,9 +16,10 @@ const isReal = (port: Runtime.Port): boolean =>
   port.sender.tab === undefined &&
   (shows(port, 'popup.html') || shows(port, 'sidepanel.html'));
 
-/** Connects the popup and the panels with the host. Each names its port after its window. */
+/** Connects the popup and the panels with the host. */
 export class Screens {
-  readonly #open = new Map<Runtime.Port, Peer<typeof ownerContract, Owner>>();
+  readonly #open = new Map<Runtime.Port, Peer<typeof ownerContract, typeof screenHostContract>>();
+  readonly #windows = new WeakMap<Runtime.Port, number>();
   readonly #host: HostLink;
   readonly #attention = new Attention();
 
@@ -46,7 +47,7 @@ export class Screens {
     const tabId = panels.length > 0 ? await tabIdOf(target) : undefined;
     if (tabId === undefined) return;
     const { windowId } = await browser.tabs.get(tabId);
-    if (!panels.some(({ name }) => name === String(windowId))) return;
+    if (!panels.some((port) => this.#windows.get(port) === windowId)) return;
     const [spare] = await browser.tabs.query({ windowId, url: 'about:blank', pinned: false, active: false });
     if (!spare) await browser.tabs.create({ windowId, url: 'about:blank', active: false });
   }
@@ -60,8 +61,11 @@ export class Screens {
     const forward = methods.map((method) => [method, (params: never) => this.#host.peer.call(method, params)]);
     const screen = new Peer({
       theirs: ownerContract,
-      ours: ownerHostContract,
-      handlers: Object.fromEntries(forward) as Handlers<Owner>,
+      ours: screenHostContract,
+      handlers: {
+        ...(Object.fromEntries(forward) as Handlers<Owner>),
+        inWindow: ({ id }) => void this.#windows.set(port, id),
+      },
       send: (message) => port.postMessage(message),
     });
     port.onMessage.addListener((message) => screen.receive(message));
@@ -71,6 +75,11 @@ export class Screens {
       this.#attend();
     });
     this.#open.set(port, screen);
+    // Its script is still being read, and cannot ask yet.
+    this.#host.peer.call('state', {}).then(
+      (state) => screen.tell('stateChanged', state),
+      () => {},
+    );
     this.#attend();
   }
 }

@@ -19,6 +19,7 @@ test('the panel undoes an earlier change after a restart, keeps text as text, an
   const earlier = await w.agent();
   await earlier.ok('fs_write', { path: 'a.txt', content: '<img src=x>\u202e\n' });
   await earlier.ok('fs_write', { path: 'b.txt', content: 'two\n' });
+  for (let count = 0; count < 30; count++) await earlier.call('fs_read', { path: `/refused-${count}.txt` });
   await earlier.ok('terminal_exec', { command: 'echo new | tee c.txt d.txt e.txt' });
   await earlier.client.close();
   await w.cli('stop');
@@ -59,6 +60,9 @@ test('the panel undoes an earlier change after a restart, keeps text as text, an
   await expect.poll(() => w.cli('site', 'list')).toMatch(/^act /);
 
   await panel.click('History');
+  expect(await panel.sees('refused-29.txt')).not.toContain('refused-0.txt');
+  await panel.click('Show earlier ones');
+  await panel.sees('refused-0.txt');
   await panel.click('changed a.txt');
   await panel.sees('-one\n+<img src=x>\\u{202e}');
   const undo = async (path, answer) => {

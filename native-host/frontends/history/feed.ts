@@ -17,7 +17,7 @@ export class HistoryFeed {
     this.#home = home;
   }
 
-  read(hours: number, checkpoints: () => string[]): Promise<History> {
+  read(hours: number, checkpoints: () => string[], rows = rowsPerGroup): Promise<History> {
     return this.#queue(async () => {
       const now = Date.now();
       const since = new Date(now - hours * 3_600_000);
@@ -26,7 +26,7 @@ export class HistoryFeed {
       }
       const { ledger } = this.#known;
       await ledger.read(this.#home);
-      return ledger.history(new Set(checkpoints()));
+      return ledger.history(new Set(checkpoints()), rows);
     });
   }
 }

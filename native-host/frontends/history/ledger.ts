@@ -60,8 +60,11 @@ class Shelf {
     this.#items = this.#items.filter((other) => other !== item);
   }
 
-  rows(toRow: (item: Item) => Row, more: Item[] = []): Rows {
-    return { total: this.total + more.length, rows: [...this.#items, ...more].slice(-this.#limit).map(toRow) };
+  rows(most: number, toRow: (item: Item) => Row, more: Item[] = []): Rows {
+    return {
+      total: this.total + more.length,
+      rows: [...this.#items, ...more].slice(-Math.min(most, this.#limit)).map(toRow),
+    };
   }
 }
 
@@ -79,9 +82,15 @@ const wrappers = ['approval_wait', 'browser_batch', 'recipe_run'];
 const causeMs = 30_000;
 
 /** What each kind of effect counts as. They are bits, since a long log has hundreds of thousands of records to sort. */
-const [request, sending, command, writing, input, action, opening, pageRead, fileRead] = [
-  1, 2, 4, 8, 16, 32, 64, 128, 256,
-];
+const request = 1 << 0;
+const sending = 1 << 1;
+const command = 1 << 2;
+const writing = 1 << 3;
+const input = 1 << 4;
+const action = 1 << 5;
+const opening = 1 << 6;
+const pageRead = 1 << 7;
+const fileRead = 1 << 8;
 const bitsOfKind = new Map<unknown, number>(
   Object.entries({
     request: request | sending,
@@ -163,19 +172,20 @@ export class Ledger {
   }
 
   /** `kept` has the ids of the checkpoints that are still stored. */
-  history(kept: ReadonlySet<string>): History {
+  history(kept: ReadonlySet<string>, most = this.#limit): History {
     const toRow = (item: Item): Row => this.#row(item, kept);
     const agents = [...this.#accounts.values()].map(
       ({ shelves, begun, lastInput: _, lastSent: __, ...agent }): AgentHistory => {
         const rows = (group: Group): Rows =>
           shelves[group].rows(
+            most,
             toRow,
             [...begun.values()].filter((item) => groupOf(item) === group),
           );
         return { ...agent, groups: eachGroup(rows) };
       },
     );
-    const owner = this.#owner.rows(({ record }) => {
+    const owner = this.#owner.rows(most, ({ record }) => {
       const { seq, time, outcome } = record;
       const note = outcome === 'ok' ? undefined : `failed: ${outcome.replaceAll('_', ' ')}`;
       return { seq, time, outcome, sentence: ownSentence(record) ?? [], note };

@@ -119,7 +119,7 @@ export class OwnerService {
         removeRule: logged('owner.rule', ({ id }) => removeRule(kernel, id)),
         removeRecipe: logged('owner.recipe', async ({ name }) => this.#recipes.remove(name)),
         removeWorkspace: logged('owner.workspace', ({ root }) => removeWorkspace(kernel, root)),
-        history: ({ hours }) => this.#history.read(hours, () => checkpoints.ids()),
+        history: ({ hours, rows }) => this.#history.read(hours, () => checkpoints.ids(), rows),
         fileDiff: async ({ checkpoint, path }) => (await checkpoints.diff(checkpoint, path)) ?? null,
         previewUndo: (choice) => checkpoints.preview(choice),
         undo: (request) => logged('owner.undo', () => checkpoints.undo(request))(checkpoints.described(request)),
