@@ -1,7 +1,7 @@
 // Brings a checkout to a runnable state. Each step is skipped when its inputs have not changed.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -36,8 +36,19 @@ if (!Object.keys({ ...dependencies, ...devDependencies }).every((name) => exists
   run('npm', 'ci', '--global=false', '--prefix=.', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
 }
 
+/** Chromium keeps a worker's script in the profile under its address, even when the extension has a new version. */
+function buildExtension() {
+  run('node_modules/.bin/wxt', 'build', '--level', 'warn');
+  const at = (name) => join('dist/extension', name);
+  const manifest = JSON.parse(readFileSync(at('manifest.json'), 'utf8'));
+  const built = manifest.background.service_worker;
+  manifest.background.service_worker = `${fingerprint([at(built)]).slice(0, 12)}-${built}`;
+  renameSync(at(built), at(manifest.background.service_worker));
+  writeFileSync(at('manifest.json'), JSON.stringify(manifest));
+}
+
 const shared = ['protocol', 'driver', 'manifests', 'extension', 'package.json', 'package-lock.json'];
-await step('extension', [...shared, 'wxt.config.ts'], () => run('node_modules/.bin/wxt', 'build', '--level', 'warn'));
+await step('extension', [...shared, 'wxt.config.ts', 'tooling/prepare.js'], buildExtension);
 await step('host', [...shared, 'bin', 'native-host', 'tooling'], () => import('./bundle.js'));
 
 if (process.argv.includes('--browser')) await import('./system-packages.js');
