@@ -91,6 +91,9 @@ test('a request that only follows up on a form shares its row, and any other has
   for (const [index, name] of ['Save', 'Close'].entries()) {
     await agent.ok('browser_click', { target: `button "${name}"` });
     await expect.poll(() => site.posts()).toHaveLength(index * 2 + 2);
+    const { activity } = (await (await consoleOf(w)).state()).agents[0];
+    expect(JSON.stringify(activity)).toContain(index === 0 ? '/save' : '/issues/2');
+    expect(JSON.stringify(activity)).not.toContain('/-/go');
   }
   await agent.ok('browser_type', { target: 'textbox "Query"', text: 'tea', submit: true });
   const text = await w.cli('report');

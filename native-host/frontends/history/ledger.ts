@@ -250,7 +250,7 @@ export class Ledger {
       if (
         item.cause &&
         item.cause === first?.cause &&
-        isFollowUp(item.record, [first.record, ...(first.followUps ?? [])])
+        isFollowUp(recordOf(item.record), [first.record, ...(first.followUps ?? [])].map(recordOf))
       ) {
         first.followUps = [...(first.followUps ?? []), item.record];
         return;

@@ -3,6 +3,7 @@ import { clip } from '../../../protocol/text.ts';
 import type { Entry, Head } from '../../kernel/audit/record.ts';
 import type { Session } from '../../kernel/sessions.ts';
 import { effectSchema, ruleFor } from '../../policy/effects.ts';
+import { isFollowUp } from '../history/follow-ups.ts';
 import { word } from '../history/sentences.ts';
 
 const kept = 4;
@@ -18,7 +19,8 @@ export class Activity {
   readonly #recent = new WeakMap<Session, (Entry & Head)[]>();
 
   note(session: Session, entry: Entry & Head): void {
-    if (entry.tool === 'files.change') return;
+    const [latest] = this.#recent.get(session) ?? [];
+    if (entry.tool === 'files.change' || (entry.tool === 'page.request' && isFollowUp(entry, [latest]))) return;
     const earlier = (this.#recent.get(session) ?? [])
       .filter(({ seq }) => seq !== entry.intent)
       .map((call) => (settles(entry, call) ? { ...call, outcome: entry.outcome } : call));
