@@ -3,12 +3,14 @@ import { setMaxListeners } from 'node:events';
 import type { AgentState, SessionOptions } from '../../protocol/agent.ts';
 import { Emitter } from '../../protocol/async.ts';
 import { Failure } from '../../protocol/errors.ts';
+import { SealedText } from '../../protocol/sealed-text.ts';
 import { clip, visibleLine } from '../../protocol/text.ts';
 import type { Part } from '../base/parts.ts';
 import { Pager } from './pager.ts';
 import { Trail } from './trail.ts';
 
 const maxNotices = 20;
+const maxUnshown = 100;
 const sharedIdleMs = 600_000;
 
 const stoppedFailure = (): Failure =>
@@ -27,6 +29,7 @@ export class Session {
   #running = new AbortController();
   #notices: (() => Part[])[] = [];
   #dropped = 0;
+  #unshown = { values: [] as string[], text: new SealedText([]) };
 
   constructor(options: SessionOptions, ended: AbortSignal) {
     this.options = options;
@@ -55,6 +58,16 @@ export class Session {
     setMaxListeners(0, this.#running.signal);
     if (state === 'stopped') this.#running.abort(stoppedFailure());
     if (state === 'paused') this.#running.abort(new Failure('paused', 'The owner has paused you. Try again later.'));
+  }
+
+  /** Values that its commands may have come by, and that it was not meant to see. The latest are kept. */
+  keepFromReplies(more: string[]): void {
+    const values = [...new Set([...more, ...this.#unshown.values])].slice(0, maxUnshown);
+    this.#unshown = { values, text: new SealedText(values) };
+  }
+
+  hide(text: string): string {
+    return this.#unshown.text.hide(text);
   }
 
   /** Something that the agent's next reply should say. */

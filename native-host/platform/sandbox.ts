@@ -58,9 +58,18 @@ export interface Machine {
   close(): void;
 }
 
+/** Counts that change when a sandbox writes. A command that means to can keep them still. */
+export interface Writes {
+  /** Output included. */
+  anywhere: number;
+  /** It may miss more writes to a file that was written a moment ago. */
+  toNewFiles: number;
+}
+
 export interface Activity {
   /** The same at two times only if nothing in the sandbox ran between them. Undefined while something runs. */
   stamp: string | undefined;
+  writes: Writes;
   runsGit: boolean;
 }
 
@@ -96,8 +105,8 @@ export interface PinnedWorkspace {
   hidden: ReadonlyMap<string, string>;
   /** The names of the hidden files that git tracks. */
   standIns: string[];
-  /** Protects one more path while the sandbox runs. */
-  cover?(path: Protected, covering: Covering): Promise<void>;
+  /** Protects one more path while the sandbox runs. False if it is not up yet, or the file has gone meanwhile. */
+  cover?(path: Protected, covering: Covering): Promise<boolean>;
   launch(setting: Setting, confinement: Confinement): Launch;
   close(): void;
 }
@@ -120,7 +129,9 @@ export interface Sandbox {
   runOn(folders: string[], script: string, args: string[], more?: ScriptOptions): Promise<string>;
   /** Asks its programs to end. It ends by itself once they have. */
   terminate?(pid: number): void;
-  activity?(pid: number): Activity;
+  activity?(pid: number, workspace: string): Activity;
+  /** Stops all its processes, until the function that is returned is called. */
+  freeze?(pid: number): () => void;
   /** The working folder of its program. */
   folder?(pid: number): string | undefined;
   /** The ports that answer on its loopback. */

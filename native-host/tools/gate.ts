@@ -213,7 +213,7 @@ export class Gate {
     const notices = session.takeNotices();
     const all = isError ? [...parts, ...notices] : [...notices, ...parts];
     const sealed = this.#kernel.secrets.text;
-    const hide = (text: string): string => redact(sealed.hide(text));
+    const hide = (text: string): string => redact(session.hide(sealed.hide(text)));
     return session.pager.first(screened(this.#kernel, session, all).map((part) => mapText(part, hide)));
   }
 }

@@ -7,7 +7,7 @@ import type { Home } from '../../base/home.ts';
 import { packageRoot } from '../../base/package.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { expandPath, foldersAbove, realPath } from '../../platform/paths.ts';
-import { gitControls, isAutoRunPath, isGitPath, isWithin, workspaceOf } from '../../policy/paths.ts';
+import { gitControls, isAutoRunPath, isGitPath, isSecretPath, isWithin, workspaceOf } from '../../policy/paths.ts';
 import { Checkpoints, type Origin } from './checkpoints/checkpoints.ts';
 import { explained, explainedInPart, fileFailure, ifReachable } from './workspace/failures.ts';
 import {
@@ -173,7 +173,9 @@ export class Files {
     existing({ path: root, stats: statsAt(root) });
     const done = deferred<void>();
     // An ordinary change needs no approval, so it must not vouch for what a command plants there meanwhile.
-    const paths = [path, ...inner].filter((one) => steersGit || isAutoRunPath(one) || isGitPath(one));
+    const paths = [path, ...inner].filter(
+      (one) => steersGit || isAutoRunPath(one) || isGitPath(one) || isSecretPath(one),
+    );
     this.changing.emit({ paths, done: done.promise });
     return explained(() => work({ root, client, label: `${label} ${relative(root, path)}` })).finally(done.resolve);
   }

@@ -24,11 +24,13 @@ function stir(followed: Followed | undefined): void {
 
 export class Follower {
   readonly #root: string;
+  readonly #onChange: ((path: string) => void) | undefined;
   readonly #folders = new Map<string, Followed>();
   #rootIdentity: string | undefined;
 
-  constructor(root: string) {
+  constructor(root: string, onChange?: (path: string) => void) {
     this.#root = root;
+    this.#onChange = onChange;
   }
 
   /**
@@ -77,6 +79,7 @@ export class Follower {
       this.#drop(`${folder}/${name}`);
       // What happens to a folder itself is told under its own name.
       if (isRoot && name === basename(folder)) this.#drop(folder);
+      this.#onChange?.(`${folder}/${name}`);
     });
     if (followed.watch) {
       this.#folders.set(folder, followed);

@@ -1,26 +1,29 @@
 // What a sandbox's processes are doing, as /proc shows it. They all descend from its process 1.
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readlinkSync, statfsSync } from 'node:fs';
 import { attempt } from '../../base/attempt.ts';
 import { kill } from '../kill.ts';
-import type { Activity } from '../sandbox.ts';
-
-const read = (path: string): string => attempt(() => readFileSync(path, 'latin1')) ?? '';
-const threadsOf = (pid: number): string[] =>
-  (attempt(() => readdirSync(`/proc/${pid}/task`)) ?? []).map((thread) => `/proc/${pid}/task/${thread}`);
-
-/** Parents come first. */
-function processesFrom(first: number): number[] {
-  const pids = [first];
-  for (const pid of pids) {
-    for (const thread of threadsOf(pid)) pids.push(...(read(`${thread}/children`).match(/\d+/g) ?? []).map(Number));
-  }
-  return pids;
-}
+import type { Activity, Writes } from '../sandbox.ts';
+import { processesFrom, readProc as read, threadsOf } from './processes.ts';
 
 const maxThreads = 100;
+/** ext4, XFS, Btrfs and F2FS, which count for each process the pages that it is the first to change. */
+const countingFileSystems = [0xef53, 0x58465342, 0x9123683e, 0xf2f52010];
+
+/** An event loop wakes itself with a write of this size. */
+const wakeUpBytes = 8;
+
+/** A process takes over the counts of each child that ends. */
+function writesOf(pids: number[], folder: string): Writes {
+  const counts = pids.map((pid) => read(`/proc/${pid}/io`)).join('');
+  const sum = (name: string): number =>
+    [...counts.matchAll(new RegExp(`^${name}: (\\d+)`, 'gm'))].reduce((all, [, count]) => all + Number(count), 0);
+  const anywhere = sum('wchar') - wakeUpBytes * sum('syscw');
+  const isCounted = countingFileSystems.includes(attempt(() => statfsSync(folder).type) ?? 0);
+  return { anywhere, toNewFiles: isCounted ? sum('write_bytes') : anywhere };
+}
 
 /** A thread that has run and sleeps again has been switched out once more. */
-export function activityOf(first: number): Activity {
+export function activityOf(first: number, workspace: string): Activity {
   const pids = processesFrom(first);
   const threads = pids.flatMap(threadsOf);
   const states = threads.slice(0, maxThreads).map((thread) => read(`${thread}/status`));
@@ -28,6 +31,7 @@ export function activityOf(first: number): Activity {
     threads.length > 0 && threads.length <= maxThreads && states.every((state) => /^State:\t[STZ]/m.test(state));
   return {
     stamp: isAsleep ? states.map((state) => state.match(/^(?:Pid|\w+_ctxt_switches):.*/gm)).join() : undefined,
+    writes: writesOf(pids, workspace),
     runsGit: pids.some((pid) => read(`/proc/${pid}/comm`) === 'git\n'),
   };
 }

@@ -8,6 +8,7 @@ import { kill } from '../kill.ts';
 import { findProgram, runProgram, systemPath } from '../programs.ts';
 import type { NoSandbox, Sandbox } from '../sandbox.ts';
 import { activityOf, folderOf, portsOpenTo, terminate } from './activity.ts';
+import { freeze } from './freeze.ts';
 import type { Bubblewrap } from './launch.ts';
 import { confined } from './launch.ts';
 import { SandboxGauge } from './limits.ts';
@@ -32,7 +33,8 @@ function sandboxOf(bubblewrap: Bubblewrap, workspaces: string[]): Sandbox {
     kill: (pid) => kill(firstProcessOf(pid)),
     interrupt: (pid) => kill(-firstProcessOf(pid), 'SIGINT'),
     terminate: (pid) => terminate(firstProcessOf(pid)),
-    activity: (pid) => activityOf(firstProcessOf(pid)),
+    activity: (pid, workspace) => activityOf(firstProcessOf(pid), workspace),
+    freeze: (pid) => freeze(firstProcessOf(pid)),
     folder: (pid) => folderOf(firstProcessOf(pid)),
     ports: (pid) => portsOpenTo(firstProcessOf(pid)),
     gauge: (pid) => new SandboxGauge(() => firstProcessOf(pid)),

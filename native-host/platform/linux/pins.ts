@@ -14,6 +14,7 @@ import {
 } from 'node:fs';
 import { basename } from 'node:path';
 import { Failure } from '../../../protocol/errors.ts';
+import { attempt } from '../../base/attempt.ts';
 import { type Covering, insideJob, type Protected } from '../sandbox.ts';
 
 /** Linux's O_PATH: names a file without opening it, so neither its mode nor a FIFO gets in the way. */
@@ -75,14 +76,30 @@ export class Pins {
     for (const descriptor of this.#open.splice(0)) closeSync(descriptor);
   }
 
+  async cover(item: Protected, covering: Covering): Promise<boolean> {
+    const { path } = item;
+    const inodeAt = (place: string): number | undefined => lstatSync(place, { throwIfNoEntry: false })?.ino;
+    // Until its mounts are complete, the process is not in a sandbox yet.
+    if (inodeAt(`/proc/${covering.pid}/root${insideJob.given}`) !== inodeAt(`${covering.folder}/given`)) return false;
+    const held = attempt(() => this.#hold(path));
+    if (!held) return false;
+    // An editor may be in the middle of a save, and a command that renamed a folder on the way leads the mount astray.
+    const isThere = (): boolean => readlinkSync(`/proc/self/fd/${held.descriptor}`) === path;
+    try {
+      await this.#mountOver(item, held.stats, covering);
+    } catch (error) {
+      if (isThere()) throw error;
+    }
+    if (!isThere()) return false;
+    this.inodes.set(path, held.stats.ino);
+    return true;
+  }
+
   /** The sandbox's `given` folder is read-only, and so is whatever is mounted from it. */
-  async cover(item: Protected, { pid, machine, folder, linkTo }: Covering): Promise<void> {
+  async #mountOver(item: Protected, stats: Stats, { pid, machine, folder, linkTo }: Covering): Promise<void> {
     const { path, protection, inGit } = item;
-    const { stats, descriptor } = this.#hold(path);
     const name = `cover-${this.#open.length}`;
     const [made, seen, root] = [`${folder}/given/${name}`, `${insideJob.given}/${name}`, `/proc/${pid}/root`];
-    // Until its mounts are complete, the process is not in a sandbox yet.
-    if (lstatSync(`${root}${insideJob.given}`).ino !== lstatSync(`${folder}/given`).ino) throw new Error('too early');
     if (linkTo) {
       // Git renames a new file over its config, which a mount forbids. Through a symlink it does that to the target.
       symlinkSync(linkTo, made);
@@ -97,9 +114,6 @@ export class Pins {
         });
       await machine.mount(pid, ['--bind', inGit?.isFiltered ? '/dev/null' : seen, path]);
     } else await machine.mount(pid, ['--bind', '-o', 'ro,nosuid,nodev', path, path]);
-    // A command that renamed a folder on the way meanwhile would have led the mount astray.
-    if (readlinkSync(`/proc/self/fd/${descriptor}`) !== path) throw new Error('moved');
-    this.inodes.set(path, stats.ino);
   }
 
   #hold(path: string): { descriptor: number; stats: Stats } {

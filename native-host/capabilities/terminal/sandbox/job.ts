@@ -210,6 +210,10 @@ export class Job implements RunningSandbox {
     this.proposals.put(proposal);
   }
 
+  mayHaveRead(values: string[]): void {
+    this.session.keepFromReplies(values);
+  }
+
   evict(why: string): void {
     this.stop(new Failure('changed', why));
   }

@@ -15,6 +15,7 @@ export interface Version {
   stamp: string;
   isLink: boolean;
   mode: number;
+  hasOtherNames: boolean;
   /** A file's content or a symlink's target. */
   bytes: Buffer | undefined;
 }
@@ -30,7 +31,8 @@ export function versionOf({ path, role, stats }: Found, known: Version | undefin
       ? readFile(path, maxCopyBytes)
       : undefined;
   const isSettled = !bytes || Date.now() - (stats?.ctimeMs ?? 0) > 20;
-  const version = { stamp: isSettled ? stamp : '', isLink, mode: (stats?.mode ?? 0) & 0o777, bytes };
+  const hasOtherNames = stats?.isFile() === true && stats.nlink > 1;
+  const version = { stamp: isSettled ? stamp : '', isLink, mode: (stats?.mode ?? 0) & 0o777, hasOtherNames, bytes };
   const isSame = bytes && known?.bytes?.equals(bytes) && known.isLink === isLink && known.mode === version.mode;
   return known && isSame ? Object.assign(known, version) : version;
 }

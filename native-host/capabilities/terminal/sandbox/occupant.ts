@@ -1,19 +1,23 @@
-// One sandbox in a guarded workspace: its mounts, its settings for git, and whether it has run since the last look.
+// One sandbox in a guarded workspace: its mounts and its settings for git.
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { attempt } from '../../../base/attempt.ts';
 import type { Part } from '../../../base/parts.ts';
-import { foldersAbove } from '../../../platform/paths.ts';
 import type { Activity, Machine, PinnedWorkspace, Protected, Sandbox } from '../../../platform/sandbox.ts';
 import { insideJob } from '../../../platform/sandbox.ts';
 import { isWithin } from '../../../policy/paths.ts';
+import { secretValuesIn } from '../../../policy/secret-values.ts';
+import { readFile } from '../../files/git/state.ts';
 import { fileNames } from '../../files/workspace/place.ts';
 import { ConfigCopy, type OwnersFile } from '../git/config-copy.ts';
 import type { GitPrograms } from '../git/git-programs.ts';
 import type { GlobalConfig } from '../git/global-config.ts';
 import type { Proposal } from '../git/proposal.ts';
+import { type Changes, Coverage } from './coverage.ts';
+import { maxCopyBytes } from './known-files.ts';
 import type { View } from './protection.ts';
+import { RecentActivity } from './recent-activity.ts';
 import type { Found } from './scan.ts';
 
 export interface RunningSandbox {
@@ -26,6 +30,8 @@ export interface RunningSandbox {
   planted(quarantined: string[], stuck: string[]): void;
   tell(...parts: Part[]): void;
   propose(proposal: Proposal): void;
+  /** It may have read these in a secret file that had no mount. */
+  mayHaveRead(values: string[]): void;
   /** Ends it, because the workspace can no longer be guarded. */
   evict(why: string): void;
 }
@@ -58,15 +64,13 @@ export class Occupant {
   readonly pins: PinnedWorkspace;
   /** With `given`, which the sandbox reads, and `settings`, which it can write. */
   readonly folder: string;
-  /** Whether any of its processes has run since the look before the last. */
-  hasRun = true;
+  readonly coverage: Coverage;
+  readonly recent = new RecentActivity(() => this.activity);
   /** The owner signs commits, which the sandbox cannot. */
   signs = false;
   readonly #means: Means;
   readonly #copies = new Map<string, ConfigCopy>();
-  /** Also those whose file has gone since. */
-  readonly #everPinned: Set<string>;
-  #samples: (string | undefined)[] = [];
+  #frozen: { since: number; holders: number; thaw: (() => void) | undefined } | undefined;
   #isStarted = false;
 
   constructor(job: RunningSandbox, paths: Protected[], means: Means) {
@@ -74,11 +78,12 @@ export class Occupant {
     this.#means = means;
     this.folder = join(means.run, `job-${randomBytes(6).toString('hex')}`);
     this.pins = means.sandbox.pin(paths);
-    this.#everPinned = new Set(this.pins.inodes.keys());
+    this.coverage = new Coverage(this.pins.inodes, job.view, this.recent);
   }
 
   get activity(): Activity | undefined {
-    return this.job.pid === undefined ? undefined : this.#means.sandbox.activity?.(this.job.pid);
+    const { pid, view } = this.job;
+    return pid === undefined ? undefined : this.#means.sandbox.activity?.(pid, view.workspace.root);
   }
 
   /** Whether `start` has work to do before the command may begin. */
@@ -100,56 +105,43 @@ export class Occupant {
     this.#isStarted = true;
   }
 
-  /** Before the workspace is read. */
-  sample(): void {
-    this.#samples = [this.#samples[1], this.activity?.stamp];
-  }
-
-  /** After it was read. A change that the look before missed came after that look's sample. */
-  noteActivity(): void {
-    const [earlier] = this.#samples;
-    this.hasRun = earlier === undefined || earlier !== this.activity?.stamp;
-  }
-
-  /** Whether it was still asleep a moment ago. */
-  get isStillAsleep(): boolean {
-    return !this.hasRun && this.#samples[1] === this.activity?.stamp;
-  }
-
   canWrite(path: string): boolean {
     const { workspace, outer } = this.job.view;
     if (!workspace.write || !(isWithin(workspace.root, path) || (outer && isWithin(outer.common, path)))) return false;
-    return ![path, ...foldersAbove(path, '/')].some((place) => this.pins.inodes.has(place));
+    return !this.coverage.holds(path);
   }
 
-  /** Whether a file that was replaced from outside has taken this sandbox's mount with it. */
-  hasLost({ path, stats }: Found): boolean {
-    return this.pins.inodes.has(path) && this.pins.inodes.get(path) !== stats?.ino;
+  /** Keeps its processes stopped until `done`. */
+  freezeUntil(done: Promise<unknown>): void {
+    const { pid } = this.job;
+    if (pid === undefined) return;
+    this.#frozen ??= { thaw: this.#means.sandbox.freeze?.(pid), since: Date.now(), holders: 0 };
+    const frozen = this.#frozen;
+    frozen.holders++;
+    void Promise.allSettled([done]).then(() => {
+      if (--frozen.holders > 0) return;
+      this.#frozen = undefined;
+      frozen.thaw?.();
+    });
   }
 
   /** Mounts anew over what was replaced from outside, and over what the owner has added. */
-  async protect(wanted: () => Protected[], found: Map<string, Found>, changed: Set<string>): Promise<void> {
-    const { inodes } = this.pins;
-    const { view } = this.job;
-    const own = [view.workspace.root, view.outer?.common, ...view.readOnly, ...view.hidden];
-    for (const [path, inode] of inodes) {
-      const isWatched = found.has(path) || !(own.includes(path) || /\/worktrees\/[^/]+$/.test(path));
-      if (isWatched && found.get(path)?.stats?.ino !== inode) inodes.delete(path);
-    }
-    const isDue = (path: string): boolean =>
-      found.has(path) && !inodes.has(path) && (this.#everPinned.has(path) || (!this.hasRun && changed.has(path)));
-    if (this.job.pid === undefined || (this.needsStart && !this.#isStarted) || ![...found.keys()].some(isDue)) return;
-    const due = wanted().filter(({ path, protection }) => protection !== 'fixed' && isDue(path));
-    for (const path of [...this.#everPinned].filter(isDue)) this.#everPinned.delete(path);
-    try {
-      for (const item of due) {
-        if (this.#getsCopy(found.get(item.path))) this.#copyOf(item.path);
-        await this.#cover(item);
-        this.#everPinned.add(item.path);
-      }
-      if (due.length > 0) await this.#writeGitSettings();
-    } catch {
-      this.job.evict('A protected file was replaced from outside, and the sandbox could not cover the new one.');
+  async protect(protectedPaths: () => Protected[], found: Map<string, Found>, changed: Changes): Promise<void> {
+    this.coverage.forgetReplaced(found);
+    const due = this.coverage.due(found, changed);
+    const secrets = [...found.values()].filter(({ path, secret }) => secret && changed.all.has(path));
+    if (due.size === 0 && secrets.length === 0) return;
+    const all = protectedPaths();
+    const wanted = all.filter(({ path, protection }) => protection !== 'fixed' && due.has(path));
+    this.coverage.settle(
+      due,
+      wanted.map(({ path }) => path),
+    );
+    if (!this.needsStart || this.#isStarted) await this.#coverAll(wanted, found);
+    for (const { path } of secrets) {
+      const isHidden = all.some((item) => item.protection === 'hidden' && isWithin(item.path, path));
+      if (isHidden && !this.coverage.holds(path))
+        this.job.mayHaveRead(secretValuesIn(readFile(path, maxCopyBytes)?.toString() ?? ''));
     }
   }
 
@@ -189,13 +181,32 @@ export class Occupant {
     this.#copies.set(path, copy);
   }
 
-  async #cover(item: Protected): Promise<void> {
+  async #coverAll(wanted: Protected[], found: Map<string, Found>): Promise<void> {
+    if (this.job.pid === undefined || wanted.length === 0) return;
+    try {
+      for (const item of wanted) {
+        if (this.#getsCopy(found.get(item.path))) this.#copyOf(item.path);
+        if (await this.#cover(item)) this.coverage.covered(item.path, this.#hasRunBeside(found.get(item.path)?.stats));
+      }
+      await this.#writeGitSettings();
+    } catch {
+      this.job.evict('A protected file was replaced from outside, and the sandbox could not cover the new one.');
+    }
+  }
+
+  #hasRunBeside(file: Stats | undefined): boolean {
+    const isNewer = this.#frozen?.thaw && file && file.birthtimeMs > this.#frozen.since;
+    return !isNewer && !this.recent.isStillAsleep;
+  }
+
+  async #cover(item: Protected): Promise<boolean> {
     const { machine } = this.#means;
     const { pid } = this.job;
-    if (!machine || !this.pins.cover || pid === undefined) throw new Error('This system cannot add a mount.');
+    if (pid === undefined) return false;
+    if (!machine || !this.pins.cover) throw new Error('This system cannot add a mount.');
     const copy = this.#copies.get(item.path)?.copy;
     const linkTo = copy && `${insideJob.settings}/${basename(copy)}`;
-    await this.pins.cover(item, { pid, machine, folder: this.folder, linkTo });
+    return this.pins.cover(item, { pid, machine, folder: this.folder, linkTo });
   }
 
   /** They also make git pass over hidden files, and see tracked ones as unchanged. */

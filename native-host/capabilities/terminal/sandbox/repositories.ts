@@ -69,7 +69,7 @@ export class Repositories {
     for (const folder of this.#watched.keys()) if (!folders.has(folder)) this.#watched.delete(folder);
     for (const folder of folders) {
       const watched = this.#watched.get(folder) ?? this.#watch(folder, git);
-      for (const one of occupants) if (one.hasRun && one.canWrite(folder)) watched.writers.add(one);
+      for (const one of occupants) if (one.recent.hasRun && one.canWrite(folder)) watched.writers.add(one);
     }
   }
 
@@ -82,7 +82,7 @@ export class Repositories {
       if (writers.size > 0) await this.#review(watched);
       else if (able.length > 0) {
         const state = guard.changed();
-        if (state) await guard.accept(state, () => able.every((one) => one.isStillAsleep));
+        if (state) await guard.accept(state, () => able.every((one) => one.recent.isStillAsleep));
       }
     }
   }
@@ -92,7 +92,8 @@ export class Repositories {
     for (const [folder, { guard, writers }] of this.#watched) {
       const isNeeded = writers.size === 0 && (occupant.canWrite(folder) || occupant.job.view.git);
       const state = isNeeded && guard.changed();
-      if (state) await guard.accept(state, () => others.every((one) => !one.canWrite(folder) || one.isStillAsleep));
+      if (state)
+        await guard.accept(state, () => others.every((one) => !one.canWrite(folder) || one.recent.isStillAsleep));
     }
   }
 

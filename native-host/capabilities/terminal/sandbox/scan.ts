@@ -65,9 +65,9 @@ export class Scanner {
   readonly #follower: Follower;
   #top: Branch | undefined;
 
-  constructor(root: string) {
+  constructor(root: string, onChange?: (path: string) => void) {
     this.#root = root;
-    this.#follower = new Follower(root);
+    this.#follower = new Follower(root, onChange);
   }
 
   /** Parents come before what they hold. Throws if the workspace itself cannot be read. One scan at a time. */

@@ -6,7 +6,7 @@ import { basename, dirname } from 'node:path';
 import pLimit from 'p-limit';
 import { foldersAbove } from '../../../platform/paths.ts';
 import { remotesIn, standingOf } from '../../../policy/git-settings.ts';
-import { isPackagePath, isWithin } from '../../../policy/paths.ts';
+import { isAutoRunPath, isPackagePath, isSecretPath, isWithin } from '../../../policy/paths.ts';
 import { blobId } from '../../files/git/index-file.ts';
 import { namesIn } from '../../files/git/state.ts';
 import type { Clones } from '../git/clones.ts';
@@ -49,12 +49,14 @@ export class WorkspaceGuard {
   #withheld: Withheld[] = [];
   #git: GitPrograms | undefined;
   readonly #queue = pLimit(1);
+  /** One that a change has called for, until it begins. */
+  #nextCheck: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #gapMs = minSweepGapMs;
 
   constructor(root: string, quarantine: Quarantine, clones: Clones) {
     this.#root = root;
-    this.#survey = new WorkspaceSurvey(root);
+    this.#survey = new WorkspaceSurvey(root, (path) => this.#onChange(path));
     this.#quarantine = quarantine;
     this.#repositories = new Repositories(root, clones, (work) => this.#inTurn(work));
     this.#repositories.approved = (blobs) => this.#bringBack(blobs);
@@ -96,9 +98,12 @@ export class WorkspaceGuard {
     const permit = paths.filter((path) => isWithin(this.#root, path));
     if (this.#occupants.size === 0 || permit.length === 0) return;
     this.#permitted.add(permit);
-    void Promise.allSettled([done])
+    const checked = Promise.allSettled([done])
       .then(() => this.check())
       .then(() => this.#permitted.delete(permit));
+    // The write takes the mount off, at a time that the agent knows.
+    if (permit.some((path) => this.#known.has(path) || isAutoRunPath(path) || isSecretPath(path)))
+      for (const one of this.#occupants.values()) one.freezeUntil(checked);
   }
 
   /** Whether undo may take the protected file that is there now for one that the owner had. */
@@ -111,6 +116,18 @@ export class WorkspaceGuard {
     return this.#queue(work).finally(() => {
       if (this.#occupants.size > 0) this.#timer ??= setTimeout(() => this.#onTimer(), this.#gapMs).unref();
     });
+  }
+
+  /** A watcher in a sandbox hears of a save when the host does, so it is stopped until the new file has its mount. */
+  #onChange(path: string): void {
+    const uncovered = [...this.#occupants.values()].filter((one) => one.coverage.isUncovered(path));
+    if (uncovered.length === 0) return;
+    this.#nextCheck ??= this.#inTurn(() => {
+      this.#nextCheck = undefined;
+      return this.#checkOrEvict();
+    });
+    // To stop one that sleeps would wake it, and put the owner's changes in doubt.
+    for (const one of uncovered) if (!one.recent.hasSleptSinceLook) one.freezeUntil(this.#nextCheck);
   }
 
   #onTimer(): void {
@@ -138,12 +155,15 @@ export class WorkspaceGuard {
   async #sweep(): Promise<Map<string, Found>> {
     const occupants = [...this.#occupants.values()];
     const started = performance.now();
-    for (const one of occupants) one.sample();
+    for (const one of occupants) one.recent.sample();
     let found = await this.#survey.scan(this.#git);
     // A large workspace is checked less often, so that an open terminal does not keep the host busy.
     this.#gapMs = Math.max(minSweepGapMs, 20 * (performance.now() - started));
     const versions = new Map([...found].map(([path, item]) => [path, versionOf(item, this.#known.get(path))]));
-    for (const one of occupants) one.noteActivity();
+    for (const one of occupants) {
+      one.recent.note();
+      one.coverage.forgetReplaced(found);
+    }
 
     const changed = [...found.values()].flatMap((item): Changed[] => {
       const version = versions.get(item.path);
@@ -180,19 +200,24 @@ export class WorkspaceGuard {
       const again = await this.#survey.scan(this.#git);
       found = new Map([...again].filter(([path]) => versions.has(path)));
     }
-    const paths = new Set(changed.map(({ path }) => path));
-    for (const one of occupants) await one.protect(() => protectedPaths(found, one.job.view), found, paths);
+    const paths = changed.map(({ path }) => path);
+    const changes = { all: new Set(paths), permitted: new Set(paths.filter((path) => this.#isPermitted(path))) };
+    for (const one of occupants) await one.protect(() => protectedPaths(found, one.job.view), found, changes);
     return found;
   }
 
+  #isPermitted(path: string): boolean {
+    return [...this.#permitted].flat().some((permit) => isWithin(permit, path) || isWithin(path, permit));
+  }
+
   /** The sandboxes that can have made this change. */
-  #suspects(item: Found): Occupant[] {
-    const { path, role } = item;
-    if (!role || [...this.#permitted].flat().some((permit) => isWithin(permit, path) || isWithin(path, permit)))
-      return [];
-    const isExposed = (one: Occupant): boolean =>
-      one.canWrite(path) || (basename(path) === 'config' && one.hasLost(item));
-    return [...this.#occupants.values()].filter((one) => one.hasRun && isExposed(one));
+  #suspects({ path, role, version }: Changed): Occupant[] {
+    if (!role || this.#isPermitted(path)) return [];
+    // A mount covers one name of a file.
+    const isLinked = version.hasOtherNames || this.#known.get(path)?.hasOtherNames;
+    return [...this.#occupants.values()].filter(
+      (one) => one.recent.hasRun && (one.canWrite(path) || (isLinked && one.job.view.workspace.write)),
+    );
   }
 
   async #isPlainGit(item: Changed, found: Map<string, Found>): Promise<boolean> {
@@ -266,7 +291,7 @@ export class WorkspaceGuard {
       [path, ...foldersAbove(path, '/')].findLast((up) => all.has(up));
     const tops = [...all].filter((path) => topOf(path) === path);
     const writers = [...this.#occupants.values()].filter(({ job }) => job.view.workspace.write);
-    const awake = writers.some(({ hasRun }) => hasRun) ? writers.filter(({ hasRun }) => hasRun) : writers;
+    const awake = writers.some(({ recent }) => recent.hasRun) ? writers.filter(({ recent }) => recent.hasRun) : writers;
     const command = awake
       .map(({ job }) => job.command)
       .filter(Boolean)

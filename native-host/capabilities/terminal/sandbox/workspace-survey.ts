@@ -15,11 +15,14 @@ export class WorkspaceSurvey {
   /** The places that git's config named at the last scan, whether they exist or not. */
   named: string[] = [];
   readonly #root: string;
+  readonly #onChange: (path: string) => void;
   readonly #scanners = new Map<string, Scanner>();
   #named = { text: '', paths: [] as string[] };
 
-  constructor(root: string) {
+  /** `onChange` hears at once of each entry that changes, where the system tells. */
+  constructor(root: string, onChange: (path: string) => void) {
     this.#root = root;
+    this.#onChange = onChange;
   }
 
   get folders(): string[] {
@@ -30,7 +33,7 @@ export class WorkspaceSurvey {
   async scan(git: GitPrograms | undefined): Promise<Map<string, Found>> {
     const found = new Map<string, Found>();
     for (const folder of this.folders) {
-      const scanner = this.#scanners.get(folder) ?? new Scanner(folder);
+      const scanner = this.#scanners.get(folder) ?? new Scanner(folder, this.#onChange);
       this.#scanners.set(folder, scanner);
       for (const [path, item] of await scanner.scan()) found.set(path, item);
     }

@@ -1,0 +1,153 @@
+// A file that is saved by renaming loses its mount in every sandbox. These programs are awake when that happens.
+import { renameSync, rmSync } from 'node:fs';
+import { afterEach, beforeAll, expect, test } from 'vitest';
+import { consoleOf } from '../support/console.ts';
+import { project } from '../support/project.ts';
+import { sharedWorld } from '../support/world.ts';
+
+const stage = sharedWorld();
+let app;
+let agent;
+
+const saves = {
+  'a rename over it': (name, text) => {
+    app.write('draft', text);
+    renameSync(app.at('draft'), app.at(name));
+  },
+  'a rename to a backup': (name, text) => {
+    renameSync(app.at(name), app.at('backup'));
+    app.write(name, text);
+    rmSync(app.at('backup'));
+  },
+  'a delete': (name, text) => {
+    rmSync(app.at(name));
+    app.write(name, text);
+  },
+};
+const save = saves['a rename over it'];
+const open = (command, more = {}) => agent.ok('terminal_open', { command, waitFor: 'up0', ...more });
+const heldAt = async (name) => (await stage.json('quarantine', 'list')).filter(({ path }) => path === app.at(name));
+
+beforeAll(async () => {
+  app = await project(stage, {
+    '.env': 'KEY=first\n',
+    '.mcp.json': 'first',
+    'linked/.mcp.json': 'first',
+    // It never sleeps, writes no file, and says what it reads each time that it is let go on, or asked.
+    'server.js': `const show = (why) => console.log(why, require('fs').readFileSync(process.argv[2], 'utf8').trim());
+      process.on('SIGCONT', () => { try { show('continued:'); } catch {} });
+      process.stdin.on('data', () => show('asked:'));
+      const spin = () => setImmediate(spin);
+      spin();
+      console.log('up' + 0);`,
+  });
+  app.git('init', '-q');
+  app.git('add', 'linked');
+  app.git('commit', '-qm', 'first');
+  await stage.cli('workspace', 'add', app.root, '--write', '--terminal', '--git');
+  agent = await stage.agent();
+});
+
+afterEach(() => agent.call('terminal_close'));
+
+test.each(Object.keys(saves))('a server is stopped while .env is saved by %s, and then goes on', async (how) => {
+  await open('node server.js .env');
+  saves[how]('.env', 'NAME=visible\n');
+  const after = await agent.ok('terminal_read', { waitFor: 'continued: .*\\w' });
+  const later = await agent.ok('terminal_write', { text: 'x', waitFor: 'asked: .*\\w' });
+  expect(after).toContain('continued: # Hidden by Chaperone');
+  expect(later).toContain('asked: # Hidden by Chaperone');
+  expect(after + later).not.toMatch(/visible|Stopped/);
+});
+
+test('a job that was suspended stays so', async () => {
+  await open('sleep 600 & sleep 0.1; kill -STOP $!; node server.js .env');
+  save('.env', 'NAME=visible\n');
+  await agent.ok('terminal_read', { waitFor: 'continued:' });
+  await agent.ok('terminal_write', { text: '\x03' });
+  expect(await agent.ok('terminal_write', { text: 'grep State /proc/$!/status', waitFor: 'State:' })).toContain(
+    '(stopped)',
+  );
+});
+
+test('a secret file that the owner adds is hidden from a running server', async () => {
+  await open('node server.js .env.local');
+  app.write('.env.local', 'NAME=visible\n');
+  const reply = await agent.ok('terminal_write', { text: 'x', waitFor: 'asked: .*\\w' });
+  expect(reply).toContain('asked: # Hidden by Chaperone');
+  expect(reply).toContain(app.at('.env.local'));
+});
+
+test('a secret file that a terminal made is hidden from it once the owner fills it in', async () => {
+  await open('echo NAME= > made.env; node server.js made.env');
+  expect(await agent.ok('terminal_write', { text: 'x', waitFor: 'asked: .*\\w' })).toContain('asked: NAME=');
+  // Two looks, after which its own output is no longer recent.
+  for (const _ of [1, 2]) await agent.ok('terminal_read');
+  app.write('made.env', 'NAME=visible\n');
+  expect(await agent.ok('terminal_write', { text: 'x', waitFor: 'asked: .*\\w' })).toContain('asked: # Hidden');
+});
+
+test('a command goes on seeing the secret file that it wrote', async () => {
+  const steps = [
+    'touch own.env',
+    'echo NAME=mine >> own.env',
+    'chmod 600 own.env',
+    'echo B=2 >> own.env',
+    'cat own.env',
+  ];
+  expect(await agent.ok('terminal_exec', { command: steps.join('; sleep 0.7; ') })).toContain('NAME=mine\nB=2');
+});
+
+test('what a command reads before the mount is back stays out of replies', async () => {
+  const value = 'correct-horse-battery';
+  await open('echo up$?; until read -r line < .env && [[ $line = API* ]]; do :; done; echo $line > got; echo end$?');
+  await expect
+    .poll(() => {
+      save('.env', `API_TOKEN=${value}\n`);
+      return app.has('got');
+    })
+    .toBe(true);
+  await agent.ok('terminal_read', { waitFor: 'end0' });
+  expect(app.read('got')).toContain(value);
+  const replies = [
+    await agent.ok('terminal_exec', { command: 'cat got; base64 got' }),
+    await agent.ok('fs_read', { path: 'got' }),
+  ];
+  for (const reply of replies) expect(reply).toContain('API_TOKEN=[REDACTED]');
+  expect(replies[0]).not.toContain(Buffer.from(app.read('got')).toString('base64'));
+});
+
+test("what a command writes before the mount is back does not pass as the owner's", async () => {
+  await open(
+    'echo up$?; until { exec 7>>.mcp.json; } 2>/dev/null; do :; done; touch opened; read -r; echo planted >&7',
+  );
+  // The same content again, so that only the command's write is new.
+  await expect
+    .poll(
+      () => {
+        if (!app.has('opened')) save('.mcp.json', 'first');
+        return app.has('opened');
+      },
+      { interval: 500 },
+    )
+    .toBe(true);
+  await agent.ok('terminal_write', { text: 'go' });
+  await expect.poll(() => heldAt('.mcp.json')).toHaveLength(1);
+  expect(await stage.cli('quarantine', 'show', (await heldAt('.mcp.json'))[0].id)).toContain('firstplanted');
+  expect(app.read('.mcp.json')).toBe('first');
+});
+
+test('a command cannot put its own content in the place of an approved edit', async () => {
+  await open('echo up$?; until { echo planted > .mcp.json; } 2>/dev/null; do :; done');
+  const owner = await consoleOf(stage);
+  await Promise.all([agent.ok('fs_write', { path: '.mcp.json', content: 'approved' }), owner.answer('once')]);
+  await agent.ok('terminal_close');
+  expect(app.read('.mcp.json')).toBe('approved');
+});
+
+test('a second name does not get around a mount', async () => {
+  await agent.ok('terminal_exec', { command: 'ln linked/.mcp.json second', git: true });
+  await agent.ok('terminal_exec', { command: 'echo planted > second; rm second', git: false });
+  expect(app.read('linked/.mcp.json')).toBe('first');
+  expect(await heldAt('linked/.mcp.json')).toHaveLength(1);
+});
