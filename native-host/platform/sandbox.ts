@@ -67,8 +67,8 @@ export interface Writes {
 }
 
 export interface Activity {
-  /** The same at two times only if nothing in the sandbox ran between them. Undefined while something runs. */
-  stamp: string | undefined;
+  /** Whether nothing in the sandbox has run from then until now. */
+  hasSleptSince(): boolean;
   writes: Writes;
   runsGit: boolean;
 }

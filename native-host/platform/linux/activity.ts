@@ -22,15 +22,21 @@ function writesOf(pids: number[], folder: string): Writes {
   return { anywhere, toNewFiles: isCounted ? sum('write_bytes') : anywhere };
 }
 
-/** A thread that has run and sleeps again has been switched out once more. */
+/** A thread that has run and sleeps again has been switched out once more. Undefined unless it sleeps. */
+function sleepOf(thread: string): string | undefined {
+  const status = read(`${thread}/status`);
+  return /^State:\t[STZ]/m.test(status) ? status.match(/_ctxt_switches:.*/g)?.join() : undefined;
+}
+
 export function activityOf(first: number, workspace: string): Activity {
   const pids = processesFrom(first);
-  const threads = pids.flatMap(threadsOf);
-  const states = threads.slice(0, maxThreads).map((thread) => read(`${thread}/status`));
-  const isAsleep =
-    threads.length > 0 && threads.length <= maxThreads && states.every((state) => /^State:\t[STZ]/m.test(state));
+  // Main threads come first, since a watcher's is the one that wakes.
+  const threads = [...new Set([...pids.map((pid) => `/proc/${pid}/task/${pid}`), ...pids.flatMap(threadsOf)])];
+  const sleeps = threads.length > maxThreads ? [] : threads.map(sleepOf);
   return {
-    stamp: isAsleep ? states.map((state) => state.match(/^(?:Pid|\w+_ctxt_switches):.*/gm)).join() : undefined,
+    hasSleptSince: () =>
+      threads.every((thread, at) => sleeps[at] !== undefined && sleepOf(thread) === sleeps[at]) &&
+      processesFrom(first).flatMap(threadsOf).length === threads.length,
     writes: writesOf(pids, workspace),
     runsGit: pids.some((pid) => read(`/proc/${pid}/comm`) === 'git\n'),
   };

@@ -40,7 +40,7 @@ export class Coverage {
     if (!wasPinned && (this.#view.secrets || !isSecretPath(path))) return false;
     const stats = attempt(() => lstatSync(path));
     if (wasPinned) return this.#inodes.get(path) !== stats?.ino;
-    return stats?.isFile() === true && !this.#recent.isWriting(this.#countFor(path, stats));
+    return stats?.isFile() === true && !this.#recent.hasWritten(this.#countFor(path, stats));
   }
 
   forgetReplaced(found: Map<string, Found>): void {

@@ -111,6 +111,10 @@ export class Occupant {
     return !this.coverage.holds(path);
   }
 
+  get isFrozen(): boolean {
+    return this.#frozen !== undefined;
+  }
+
   /** Keeps its processes stopped until `done`. */
   freezeUntil(done: Promise<unknown>): void {
     const { pid } = this.job;

@@ -20,8 +20,8 @@ export class RecentActivity {
 
   /** After it was read. A change that the look before missed came after that look's sample. */
   note(): void {
-    this.#noted = this.#now();
-    this.hasRun = this.#earlier?.stamp === undefined || this.#earlier.stamp !== this.#noted?.stamp;
+    this.hasRun = !this.#earlier?.hasSleptSince();
+    this.#noted = this.hasRun ? this.#now() : this.#earlier;
   }
 
   /** Whether it was still asleep a moment ago. */
@@ -30,16 +30,11 @@ export class RecentActivity {
   }
 
   get hasSleptSinceLook(): boolean {
-    return this.#latest?.stamp !== undefined && this.#latest.stamp === this.#now()?.stamp;
+    return this.#latest?.hasSleptSince() ?? false;
   }
 
   /** Between the look before the last and the last. */
   hasWritten(how: keyof Writes): boolean {
     return (this.#earlier?.writes[how] ?? 0) !== this.#noted?.writes[how];
-  }
-
-  /** Since the last look. */
-  isWriting(how: keyof Writes): boolean {
-    return (this.#latest?.writes[how] ?? 0) !== this.#now()?.writes[how];
   }
 }

@@ -127,7 +127,7 @@ export class WorkspaceGuard {
       return this.#checkOrEvict();
     });
     // To stop one that sleeps would wake it, and put the owner's changes in doubt.
-    for (const one of uncovered) if (!one.recent.hasSleptSinceLook) one.freezeUntil(this.#nextCheck);
+    for (const one of uncovered) if (one.isFrozen || !one.recent.hasSleptSinceLook) one.freezeUntil(this.#nextCheck);
   }
 
   #onTimer(): void {
