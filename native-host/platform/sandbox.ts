@@ -107,6 +107,8 @@ export interface PinnedWorkspace {
   standIns: string[];
   /** Protects one more path while the sandbox runs. False if it is not up yet, or the file has gone meanwhile. */
   cover?(path: Protected, covering: Covering): Promise<boolean>;
+  /** Makes a watcher that read this file before it was covered read it again. */
+  remindWatchers?(path: string): void;
   launch(setting: Setting, confinement: Confinement): Launch;
   close(): void;
 }

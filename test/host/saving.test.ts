@@ -1,5 +1,6 @@
 // A file that is saved by renaming loses its mount in every sandbox. These programs are awake when that happens.
 import { renameSync, rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeAll, expect, test } from 'vitest';
 import { consoleOf } from '../support/console.ts';
 import { project } from '../support/project.ts';
@@ -25,6 +26,18 @@ const saves = {
   },
 };
 const save = saves['a rename over it'];
+/** A command waits for two checks of the workspace, after which a terminal's earlier output is no longer recent. */
+const untilChecked = () => agent.ok('terminal_exec', { command: 'true' });
+
+/** The host may be quicker than even a program that tries without a pause. */
+async function saveUntil(isDone, name, text) {
+  for (let tries = 0; tries < 50 && !isDone(); tries++) {
+    save(name, text);
+    await untilChecked();
+    await sleep(300);
+  }
+  expect(isDone()).toBe(true);
+}
 const open = (command, more = {}) => agent.ok('terminal_open', { command, waitFor: 'up0', ...more });
 const heldAt = async (name) => (await stage.json('quarantine', 'list')).filter(({ path }) => path === app.at(name));
 
@@ -35,7 +48,7 @@ beforeAll(async () => {
     'linked/.mcp.json': 'first',
     // It never sleeps, writes no file, and says what it reads each time that it is let go on, or asked.
     'server.js': `const show = (why) => console.log(why, require('fs').readFileSync(process.argv[2], 'utf8').trim());
-      process.on('SIGCONT', () => { try { show('continued:'); } catch {} });
+      if (process.argv[2] === '.env') process.on('SIGCONT', () => { try { show('continued:'); } catch {} });
       process.stdin.on('data', () => show('asked:'));
       const spin = () => setImmediate(spin);
       spin();
@@ -81,8 +94,7 @@ test('a secret file that the owner adds is hidden from a running server', async 
 test('a secret file that a terminal made is hidden from it once the owner fills it in', async () => {
   await open('echo NAME= > made.env; node server.js made.env');
   expect(await agent.ok('terminal_write', { text: 'x', waitFor: 'asked: .*\\w' })).toContain('asked: NAME=');
-  // Two looks, after which its own output is no longer recent.
-  for (const _ of [1, 2]) await agent.ok('terminal_read');
+  await untilChecked();
   app.write('made.env', 'NAME=visible\n');
   expect(await agent.ok('terminal_write', { text: 'x', waitFor: 'asked: .*\\w' })).toContain('asked: # Hidden');
 });
@@ -101,12 +113,7 @@ test('a command goes on seeing the secret file that it wrote', async () => {
 test('what a command reads before the mount is back stays out of replies', async () => {
   const value = 'correct-horse-battery';
   await open('echo up$?; until read -r line < .env && [[ $line = API* ]]; do :; done; echo $line > got; echo end$?');
-  await expect
-    .poll(() => {
-      save('.env', `API_TOKEN=${value}\n`);
-      return app.has('got');
-    })
-    .toBe(true);
+  await saveUntil(() => app.has('got'), '.env', `API_TOKEN=${value}\n`);
   await agent.ok('terminal_read', { waitFor: 'end0' });
   expect(app.read('got')).toContain(value);
   const replies = [
@@ -117,24 +124,50 @@ test('what a command reads before the mount is back stays out of replies', async
   expect(replies[0]).not.toContain(Buffer.from(app.read('got')).toString('base64'));
 });
 
+test('a watcher that was quicker than the host is made to read the file again', async () => {
+  app.write(
+    'quick.js',
+    `const fs = require('fs');
+    const read = () => { try { return fs.readFileSync('.env', 'utf8'); } catch { return ''; } };
+    console.log('up' + 0);
+    while (!read().includes('visible'));
+    fs.watch('.', (_, name) => name === '.env' && console.log('reloaded:', read()));
+    fs.writeFileSync('raced', '');`,
+  );
+  await open('node quick.js');
+  await saveUntil(() => app.has('raced'), '.env', 'NAME=visible\n');
+  expect(await agent.ok('terminal_read', { waitFor: 'reloaded: # Hidden' })).toContain('reloaded: # Hidden');
+});
+
 test("what a command writes before the mount is back does not pass as the owner's", async () => {
   await open(
     'echo up$?; until { exec 7>>.mcp.json; } 2>/dev/null; do :; done; touch opened; read -r; echo planted >&7',
   );
   // The same content again, so that only the command's write is new.
-  await expect
-    .poll(
-      () => {
-        if (!app.has('opened')) save('.mcp.json', 'first');
-        return app.has('opened');
-      },
-      { interval: 500 },
-    )
-    .toBe(true);
+  await saveUntil(() => app.has('opened'), '.mcp.json', 'first');
   await agent.ok('terminal_write', { text: 'go' });
   await expect.poll(() => heldAt('.mcp.json')).toHaveLength(1);
   expect(await stage.cli('quarantine', 'show', (await heldAt('.mcp.json'))[0].id)).toContain('firstplanted');
   expect(app.read('.mcp.json')).toBe('first');
+});
+
+test('nor does a file that it moves in', async () => {
+  app.write('prepared', 'moved in');
+  const spin = `for (;;) try { fs.renameSync('prepared', '.mcp.json'); break; } catch {}`;
+  await open(`node -e "setTimeout(() => { console.log('up' + 0); ${spin} }, 2000); setInterval(() => {}, 9)"`);
+  await untilChecked();
+  await saveUntil(() => !app.has('prepared'), '.mcp.json', 'first');
+  await expect.poll(() => heldAt('.mcp.json')).toHaveLength(2);
+  await expect.poll(() => app.read('.mcp.json')).toBe('first');
+});
+
+test.each(Object.keys(saves))("the owner's save of a protected file by %s stays beside a server", async (how) => {
+  await open('node server.js .mcp.json');
+  await untilChecked();
+  saves[how]('.mcp.json', how);
+  await untilChecked();
+  await agent.ok('terminal_close');
+  expect(app.read('.mcp.json')).toBe(how);
 });
 
 test('a command cannot put its own content in the place of an approved edit', async () => {

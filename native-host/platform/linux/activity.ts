@@ -9,17 +9,20 @@ const maxThreads = 100;
 /** ext4, XFS, Btrfs and F2FS, which count for each process the pages that it is the first to change. */
 const countingFileSystems = [0xef53, 0x58465342, 0x9123683e, 0xf2f52010];
 
-/** An event loop wakes itself with a write of this size. */
+/** The threads of an event loop wake one another with writes of this size. */
 const wakeUpBytes = 8;
 
 /** A process takes over the counts of each child that ends. */
 function writesOf(pids: number[], folder: string): Writes {
-  const counts = pids.map((pid) => read(`/proc/${pid}/io`)).join('');
-  const sum = (name: string): number =>
-    [...counts.matchAll(new RegExp(`^${name}: (\\d+)`, 'gm'))].reduce((all, [, count]) => all + Number(count), 0);
-  const anywhere = sum('wchar') - wakeUpBytes * sum('syscw');
+  const writes = { anywhere: 0, toNewFiles: 0 };
+  for (const pid of pids) {
+    const counts = read(`/proc/${pid}/io`);
+    const count = (name: string): number => Number(new RegExp(`^${name}: (\\d+)`, 'm').exec(counts)?.[1] ?? 0);
+    writes.anywhere += count('wchar') - (threadsOf(pid).length > 1 ? wakeUpBytes * count('syscw') : 0);
+    writes.toNewFiles += count('write_bytes');
+  }
   const isCounted = countingFileSystems.includes(attempt(() => statfsSync(folder).type) ?? 0);
-  return { anywhere, toNewFiles: isCounted ? sum('write_bytes') : anywhere };
+  return isCounted ? writes : { ...writes, toNewFiles: writes.anywhere };
 }
 
 /** A thread that has run and sleeps again has been switched out once more. Undefined unless it sleeps. */

@@ -48,6 +48,7 @@ function sandboxOf(bubblewrap: Bubblewrap, workspaces: string[]): Sandbox {
         hidden,
         standIns,
         cover: (path, covering) => pins.cover(path, { ...covering, pid: firstProcessOf(covering.pid) }),
+        remindWatchers: (path) => pins.remindWatchers(path),
         close: () => pins.close(),
         launch: (setting, confinement) => confined(setting, confinement, bubblewrap, pins),
       };

@@ -1,6 +1,7 @@
 // Mounts a workspace, with its secrets hidden and what other programs run made read-only.
 
 import {
+  chmodSync,
   closeSync,
   constants,
   fstatSync,
@@ -21,6 +22,8 @@ import { type Covering, insideJob, type Protected } from '../sandbox.ts';
 const pathOnly = 0o10000000;
 /** The descriptors below this are the launcher's own. */
 const firstPinDescriptor = 40;
+/** Watchers drop a change that comes while they act on the one before. */
+const remindAfterMs = 500;
 const maxStandInBytes = 1_000_000;
 const standInNote = '# Hidden by Chaperone. If the command needs this file, set secrets.';
 
@@ -52,6 +55,8 @@ export class Pins {
   /** The names of the hidden files that git tracks. */
   readonly standIns: string[] = [];
   readonly #open: number[] = [];
+  /** The descriptor under each mount that was added later. */
+  readonly #covered = new Map<string, number>();
 
   constructor(paths: Protected[]) {
     try {
@@ -73,7 +78,16 @@ export class Pins {
   }
 
   close(): void {
+    this.#covered.clear();
     for (const descriptor of this.#open.splice(0)) closeSync(descriptor);
+  }
+
+  /** A mount raises no event. Setting the mode that the real file has does, and changes nothing else. */
+  remindWatchers(path: string): void {
+    setTimeout(() => {
+      const descriptor = this.#covered.get(path);
+      if (descriptor !== undefined) attempt(() => chmodSync(`/proc/self/fd/${descriptor}`, fstatSync(descriptor).mode));
+    }, remindAfterMs).unref();
   }
 
   async cover(item: Protected, covering: Covering): Promise<boolean> {
@@ -92,6 +106,7 @@ export class Pins {
     }
     if (!isThere()) return false;
     this.inodes.set(path, held.stats.ino);
+    this.#covered.set(path, held.descriptor);
     return true;
   }
 

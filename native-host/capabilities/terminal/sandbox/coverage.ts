@@ -8,6 +8,9 @@ import type { View } from './protection.ts';
 import type { RecentActivity } from './recent-activity.ts';
 import type { Found } from './scan.ts';
 
+/** From an editor's making its new file to the check that finds it. */
+const maxSaveMs = 2000;
+
 /** A change of mode leaves it as it is. */
 const contentOf = (stats: Stats): string => `${stats.ino} ${stats.mtimeMs} ${stats.size}`;
 
@@ -32,6 +35,16 @@ export class Coverage {
   /** Whether a mount keeps the sandbox from this path, and always has. */
   holds(path: string): boolean {
     return [path, ...foldersAbove(path, '/')].some((place) => this.#inodes.has(place) && !this.#late.has(place));
+  }
+
+  /**
+   * Whether this change to a file that had a mount is plainly a save from outside. Every save wakes a dev server, so
+   * here it is not enough that the sandbox has run: it must have written, or the file be one that it could have moved in.
+   */
+  isSave({ path, role, stats }: Found): boolean {
+    const wasPinned = [path, ...foldersAbove(path, '/')].some((place) => this.#everPinned.has(place));
+    if (!wasPinned || role !== 'autoRun' || !stats?.isFile() || this.#recent.hasWritten('anywhere')) return false;
+    return this.#inodes.get(path) === stats.ino || Date.now() - stats.birthtimeMs < maxSaveMs;
   }
 
   /** Whether what has just happened at this path may have shown the sandbox a file that is another's. */

@@ -190,7 +190,10 @@ export class Occupant {
     try {
       for (const item of wanted) {
         if (this.#getsCopy(found.get(item.path))) this.#copyOf(item.path);
-        if (await this.#cover(item)) this.coverage.covered(item.path, this.#hasRunBeside(found.get(item.path)?.stats));
+        if (!(await this.#cover(item))) continue;
+        const isLate = this.#hasRunBeside(found.get(item.path)?.stats);
+        this.coverage.covered(item.path, isLate);
+        if (isLate && item.protection === 'hidden') this.pins.remindWatchers?.(item.path);
       }
       await this.#writeGitSettings();
     } catch {

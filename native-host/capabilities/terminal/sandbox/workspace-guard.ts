@@ -211,13 +211,14 @@ export class WorkspaceGuard {
   }
 
   /** The sandboxes that can have made this change. */
-  #suspects({ path, role, version }: Changed): Occupant[] {
+  #suspects(item: Changed): Occupant[] {
+    const { path, role, version } = item;
     if (!role || this.#isPermitted(path)) return [];
     // A mount covers one name of a file.
     const isLinked = version.hasOtherNames || this.#known.get(path)?.hasOtherNames;
-    return [...this.#occupants.values()].filter(
-      (one) => one.recent.hasRun && (one.canWrite(path) || (isLinked && one.job.view.workspace.write)),
-    );
+    const isAble = (one: Occupant): boolean =>
+      isLinked ? one.job.view.workspace.write : one.canWrite(path) && !one.coverage.isSave(item);
+    return [...this.#occupants.values()].filter((one) => one.recent.hasRun && isAble(one));
   }
 
   async #isPlainGit(item: Changed, found: Map<string, Found>): Promise<boolean> {
