@@ -60,15 +60,16 @@ export interface Machine {
 
 /** Counts that change when a sandbox writes. A command that means to can keep them still. */
 export interface Writes {
-  /** Output included. */
-  anywhere: number;
-  /** It may miss more writes to a file that was written a moment ago. */
+  /** It misses more writes to a file that was written a moment ago. */
   toNewFiles: number;
+  /** It misses fewer, and takes some output for a write. */
+  toAnyFile: number;
 }
 
 export interface Activity {
   /** Whether nothing in the sandbox has run from then until now. */
   hasSleptSince(): boolean;
+  isBusy: boolean;
   writes: Writes;
   runsGit: boolean;
 }

@@ -46,9 +46,12 @@ beforeAll(async () => {
     '.env': 'KEY=first\n',
     '.mcp.json': 'first',
     'linked/.mcp.json': 'first',
+    // Like Vite, it wakes at each change, and writes to no file.
+    'watcher.js': `require('fs').watch('.', () => require('fs').readdir('.', () => {}));
+      console.log('up' + 0);`,
     // It never sleeps, writes no file, and says what it reads each time that it is let go on, or asked.
     'server.js': `const show = (why) => console.log(why, require('fs').readFileSync(process.argv[2], 'utf8').trim());
-      if (process.argv[2] === '.env') process.on('SIGCONT', () => { try { show('continued:'); } catch {} });
+      process.on('SIGCONT', () => { try { show('continued:'); } catch {} });
       process.stdin.on('data', () => show('asked:'));
       const spin = () => setImmediate(spin);
       spin();
@@ -162,7 +165,8 @@ test('nor does a file that it moves in', async () => {
 });
 
 test.each(Object.keys(saves))("the owner's save of a protected file by %s stays beside a server", async (how) => {
-  await open('node server.js .mcp.json');
+  await open('node watcher.js');
+  await sleep(300);
   await untilChecked();
   saves[how]('.mcp.json', how);
   await untilChecked();

@@ -9,20 +9,19 @@ const maxThreads = 100;
 /** ext4, XFS, Btrfs and F2FS, which count for each process the pages that it is the first to change. */
 const countingFileSystems = [0xef53, 0x58465342, 0x9123683e, 0xf2f52010];
 
-/** The threads of an event loop wake one another with writes of this size. */
-const wakeUpBytes = 8;
-
 /** A process takes over the counts of each child that ends. */
 function writesOf(pids: number[], folder: string): Writes {
-  const writes = { anywhere: 0, toNewFiles: 0 };
+  const isCounted = countingFileSystems.includes(attempt(() => statfsSync(folder).type) ?? 0);
+  const writes = { toNewFiles: 0, toAnyFile: 0 };
   for (const pid of pids) {
     const counts = read(`/proc/${pid}/io`);
     const count = (name: string): number => Number(new RegExp(`^${name}: (\\d+)`, 'm').exec(counts)?.[1] ?? 0);
-    writes.anywhere += count('wchar') - (threadsOf(pid).length > 1 ? wakeUpBytes * count('syscw') : 0);
-    writes.toNewFiles += count('write_bytes');
+    const toFiles = count(isCounted ? 'write_bytes' : 'wchar');
+    writes.toNewFiles += toFiles;
+    // `wchar` includes output and pipes, on which the threads of an idle server never stop talking.
+    writes.toAnyFile += toFiles + (threadsOf(pid).length === 1 ? count('wchar') : 0);
   }
-  const isCounted = countingFileSystems.includes(attempt(() => statfsSync(folder).type) ?? 0);
-  return isCounted ? writes : { ...writes, toNewFiles: writes.anywhere };
+  return writes;
 }
 
 /** A thread that has run and sleeps again has been switched out once more. Undefined unless it sleeps. */
@@ -40,6 +39,7 @@ export function activityOf(first: number, workspace: string): Activity {
     hasSleptSince: () =>
       threads.every((thread, at) => sleeps[at] !== undefined && sleepOf(thread) === sleeps[at]) &&
       processesFrom(first).flatMap(threadsOf).length === threads.length,
+    isBusy: threads.some((_, at) => sleeps[at] === undefined),
     writes: writesOf(pids, workspace),
     runsGit: pids.some((pid) => read(`/proc/${pid}/comm`) === 'git\n'),
   };

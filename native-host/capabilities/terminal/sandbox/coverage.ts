@@ -39,11 +39,12 @@ export class Coverage {
 
   /**
    * Whether this change to a file that had a mount is plainly a save from outside. Every save wakes a dev server, so
-   * here it is not enough that the sandbox has run: it must have written, or the file be one that it could have moved in.
+   * here it is not enough that the sandbox has run: it must have been busy or written, or the file be an old one.
    */
   isSave({ path, role, stats }: Found): boolean {
     const wasPinned = [path, ...foldersAbove(path, '/')].some((place) => this.#everPinned.has(place));
-    if (!wasPinned || role !== 'autoRun' || !stats?.isFile() || this.#recent.hasWritten('anywhere')) return false;
+    if (!wasPinned || role !== 'autoRun' || !stats?.isFile()) return false;
+    if (this.#recent.wasBusy || this.#recent.hasWritten('toAnyFile')) return false;
     return this.#inodes.get(path) === stats.ino || Date.now() - stats.birthtimeMs < maxSaveMs;
   }
 
@@ -93,7 +94,7 @@ export class Coverage {
   }
 
   #countFor(path: string, stats: Stats): keyof Writes {
-    return this.#own.get(path)?.ino === stats.ino ? 'anywhere' : 'toNewFiles';
+    return this.#own.get(path)?.ino === stats.ino ? 'toAnyFile' : 'toNewFiles';
   }
 }
 

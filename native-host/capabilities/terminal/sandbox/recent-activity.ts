@@ -33,6 +33,11 @@ export class RecentActivity {
     return this.#latest?.hasSleptSince() ?? false;
   }
 
+  /** At the look before the last. */
+  get wasBusy(): boolean {
+    return this.#earlier?.isBusy ?? true;
+  }
+
   /** Between the look before the last and the last. */
   hasWritten(how: keyof Writes): boolean {
     return (this.#earlier?.writes[how] ?? 0) !== this.#noted?.writes[how];
