@@ -73,7 +73,7 @@ const words = (text: string): string[] => text.trim().split(/\s+/);
 
 const looksSecret = named({
   files: words(`
-    .env .env.* .env-* .env_* .env~ *.env .envrc .dev.vars
+    .env .env.* .env-* .env_* *.env .envrc .dev.vars
     id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
     .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials .htpasswd .vault-token .s3cfg .*_history
     credentials.json .credentials.json credentials.toml client_secret*.json service-account*.json
@@ -84,8 +84,15 @@ const looksSecret = named({
 });
 const looksPublic = named({ files: words('*.example *.sample *.template *.dist *.pub example.env sample.env') });
 
+/** The files that this could be a backup or an editor's copy of: `name~`, `#name#`, `.name.swp`. */
+function originalsOf(path: string): string[] {
+  const stem = path.replace(/(?:[~#]|\.bak|\.orig|\.sw[a-p])$/i, '');
+  return stem === path ? [] : [stem, stem.replace(/(?<=^|\/)[.#](?=[^/]+$)/, '')];
+}
+
 /** Whether a file by this name usually holds keys or passwords. */
-export const isSecretPath = (path: string): boolean => looksSecret(path) && !looksPublic(path);
+export const isSecretPath = (path: string): boolean =>
+  [path, ...originalsOf(path)].some((one) => looksSecret(one) && !looksPublic(one));
 
 export const isGitPath = named({ folders: ['.git'] });
 

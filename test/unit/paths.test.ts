@@ -67,6 +67,12 @@ test('secret files are told from their look-alikes', () => {
   expect([...secret, ...plain].filter((name) => isSecretPath(`/w/${name}`))).toEqual(secret);
 });
 
+test('a backup or swap file is as secret as its original', () => {
+  const secret = ['.env~', '#.env#', '.envrc.swp', '.secrets.yml.swo', 'site.key.bak', '.kube/config.orig'];
+  const plain = ['notes.md~', '.notes.md.swp', 'id_rsa.txt/a.bak', 'C#'];
+  expect([...secret, ...plain].filter((name) => isSecretPath(`/w/${name}`))).toEqual(secret);
+});
+
 test('files that other programs run are told from their look-alikes', () => {
   const run = ['.mcp.json', 'a/.vscode', '.claude/settings.local.json', '.cursor/worktrees/x/.envrc'];
   const plain = ['package.json', '.github/workflows/ci.yml', '.gitignore', 'my.vscode/x', '.cursor/worktrees/x/a.ts'];
