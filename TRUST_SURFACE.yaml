@@ -32,7 +32,7 @@ processes:
   - { programs: [git, mkfifo], purpose: "Read and write git's config files, and make pipes for output" }
   - {
       programs: [nsenter, mount],
-      purpose: "Start a sandbox in its agent's namespaces, and cover a file in a running one",
+      purpose: "Start a sandbox in its agent's namespaces, and cover a file in a running one, which is stopped meanwhile",
     }
   - { programs: [sh], children: any, purpose: "The owner's approvals.notifyCommand, when a request waits" }
   - { programs: [sh], children: any, purpose: The owner's --from-command of a sealed secret }
@@ -300,11 +300,11 @@ known_risks:
   - An echo of a sealed secret that is cut short in a dialog, or in the browser's preview of a logged object, shows a part of it.
   - Sealed secrets are protected by file modes alone, and an agent can test guesses at one by what gets redacted.
   - A secret that was committed can be read from git's history by any command.
-  - A secret file that is saved by renaming is visible to running commands until the next check. A server that watches it,
-    as Vite does, reads it in that time and keeps the values. One that first appears while a terminal's program runs stays
-    visible in that terminal.
-  - A read-only protected file that the owner replaces by renaming can be written by a running command until the next
-    check, and what it then holds is taken for the owner's.
+  - A secret file that the owner adds, or saves by renaming, can be read by a running command for some milliseconds, and an
+    editor's temporary file for as long as it exists. Only values that look secret are then redacted, and only as text.
+    A new one stays visible to a sandbox that was writing files.
+  - A protected file that the owner saves by renaming can be written by a command that waits for that moment. It is held
+    unless the command was idle before and its write escapes the kernel's counts, as one through a mapping does.
   - While a command with git is awake, the owner's own new content in a protected file is held, and its commit taken back.
   - A command that plants, commits and pushes a protected file in one go is asked about before that file exists. Once
     pushed, it comes back with a pull as the remote's.

@@ -7,11 +7,11 @@ const passwordInAddress = /\/\/([^\s/:@]*:[^\s/@]+@)/;
 const maxLineLength = 4000;
 const distinctLength = 12;
 
-const looksRandom = (value: string): boolean =>
+export const looksRandom = (value: string): boolean =>
   (value.match(/[a-z\d]{16,}/gi) ?? []).some((run) => /\d/.test(run) && /[a-z]/i.test(run));
 
 export function secretValuesIn(text: string): string[] {
-  return text.split(/[\r\n]+/).flatMap((line) => {
+  return text.split(/[\r\n\0]+/).flatMap((line) => {
     const [, name = '', ...spellings] = setting.exec(line.slice(0, maxLineLength)) ?? [];
     const value = spellings.find(Boolean)?.trim() ?? '';
     const login = passwordInAddress.exec(value)?.[1];

@@ -127,6 +127,15 @@ test('what a command reads before the mount is back stays out of replies', async
   expect(replies[0]).not.toContain(Buffer.from(app.read('got')).toString('base64'));
 });
 
+test("placeholders and a test's own values stay readable", async () => {
+  app.write('.env.example', 'API_TOKEN=your-token-here\n');
+  await open('node server.js .env');
+  save('.env', 'API_TOKEN=your-token-here\n');
+  await agent.ok('terminal_exec', { command: 'echo PASSWORD=only-for-a-test > fixture.env' });
+  const reply = await agent.ok('terminal_exec', { command: 'cat .env.example; echo only-for-a-test' });
+  expect(reply).toContain('your-token-here\nonly-for-a-test');
+});
+
 test('a watcher that was quicker than the host is made to read the file again', async () => {
   app.write(
     'quick.js',

@@ -57,6 +57,10 @@ export class Coverage {
     return stats?.isFile() === true && !this.#recent.hasWritten(this.#countFor(path, stats));
   }
 
+  mayOwn(path: string): boolean {
+    return this.#own.has(path);
+  }
+
   forgetReplaced(found: Map<string, Found>): void {
     const { workspace, outer, readOnly, hidden } = this.#view;
     const own = [workspace.root, outer?.common, ...readOnly, ...hidden];
@@ -85,7 +89,10 @@ export class Coverage {
   /** Of the paths that were due, `wanted` stay so until they have their mount. */
   settle(due: Set<string>, wanted: string[]): void {
     for (const path of due) this.#everPinned.delete(path);
-    for (const path of wanted) this.#everPinned.add(path);
+    for (const path of wanted) {
+      this.#everPinned.add(path);
+      this.#own.delete(path);
+    }
   }
 
   covered(path: string, isLate: boolean): void {

@@ -1,21 +1,19 @@
 // One sandbox in a guarded workspace: its mounts and its settings for git.
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { attempt } from '../../../base/attempt.ts';
 import type { Part } from '../../../base/parts.ts';
 import type { Activity, Machine, PinnedWorkspace, Protected, Sandbox } from '../../../platform/sandbox.ts';
 import { insideJob } from '../../../platform/sandbox.ts';
 import { isWithin } from '../../../policy/paths.ts';
-import { secretValuesIn } from '../../../policy/secret-values.ts';
-import { readFile } from '../../files/git/state.ts';
 import { fileNames } from '../../files/workspace/place.ts';
 import { ConfigCopy, type OwnersFile } from '../git/config-copy.ts';
 import type { GitPrograms } from '../git/git-programs.ts';
 import type { GlobalConfig } from '../git/global-config.ts';
 import type { Proposal } from '../git/proposal.ts';
 import { type Changes, Coverage } from './coverage.ts';
-import { maxCopyBytes } from './known-files.ts';
+import { Freezer } from './freezer.ts';
 import type { View } from './protection.ts';
 import { RecentActivity } from './recent-activity.ts';
 import type { Found } from './scan.ts';
@@ -66,11 +64,11 @@ export class Occupant {
   readonly folder: string;
   readonly coverage: Coverage;
   readonly recent = new RecentActivity(() => this.activity);
+  readonly freezer = new Freezer(() => (this.job.pid ? this.#means.sandbox.freeze?.(this.job.pid) : undefined));
   /** The owner signs commits, which the sandbox cannot. */
   signs = false;
   readonly #means: Means;
   readonly #copies = new Map<string, ConfigCopy>();
-  #frozen: { since: number; holders: number; thaw: (() => void) | undefined } | undefined;
   #isStarted = false;
 
   constructor(job: RunningSandbox, paths: Protected[], means: Means) {
@@ -111,30 +109,15 @@ export class Occupant {
     return !this.coverage.holds(path);
   }
 
-  get isFrozen(): boolean {
-    return this.#frozen !== undefined;
-  }
-
-  /** Keeps its processes stopped until `done`. */
-  freezeUntil(done: Promise<unknown>): void {
-    const { pid } = this.job;
-    if (pid === undefined) return;
-    this.#frozen ??= { thaw: this.#means.sandbox.freeze?.(pid), since: Date.now(), holders: 0 };
-    const frozen = this.#frozen;
-    frozen.holders++;
-    void Promise.allSettled([done]).then(() => {
-      if (--frozen.holders > 0) return;
-      this.#frozen = undefined;
-      frozen.thaw?.();
-    });
-  }
-
-  /** Mounts anew over what was replaced from outside, and over what the owner has added. */
-  async protect(protectedPaths: () => Protected[], found: Map<string, Found>, changed: Changes): Promise<void> {
+  /**
+   * Mounts anew over what was replaced from outside, and over what the owner has added. Returns the changed secret
+   * files that it may have read meanwhile.
+   */
+  async protect(protectedPaths: () => Protected[], found: Map<string, Found>, changed: Changes): Promise<string[]> {
     this.coverage.forgetReplaced(found);
     const due = this.coverage.due(found, changed);
     const secrets = [...found.values()].filter(({ path, secret }) => secret && changed.all.has(path));
-    if (due.size === 0 && secrets.length === 0) return;
+    if (due.size === 0 && secrets.length === 0) return [];
     const all = protectedPaths();
     const wanted = all.filter(({ path, protection }) => protection !== 'fixed' && due.has(path));
     this.coverage.settle(
@@ -142,11 +125,9 @@ export class Occupant {
       wanted.map(({ path }) => path),
     );
     if (!this.needsStart || this.#isStarted) await this.#coverAll(wanted, found);
-    for (const { path } of secrets) {
-      const isHidden = all.some((item) => item.protection === 'hidden' && isWithin(item.path, path));
-      if (isHidden && !this.coverage.holds(path))
-        this.job.mayHaveRead(secretValuesIn(readFile(path, maxCopyBytes)?.toString() ?? ''));
-    }
+    const isHidden = (path: string): boolean =>
+      all.some((item) => item.protection === 'hidden' && isWithin(item.path, path));
+    return secrets.map(({ path }) => path).filter((path) => isHidden(path) && !this.coverage.holds(path));
   }
 
   /** Passes on what it has set in its copies of git's config. */
@@ -191,7 +172,7 @@ export class Occupant {
       for (const item of wanted) {
         if (this.#getsCopy(found.get(item.path))) this.#copyOf(item.path);
         if (!(await this.#cover(item))) continue;
-        const isLate = this.#hasRunBeside(found.get(item.path)?.stats);
+        const isLate = !this.freezer.predates(found.get(item.path)?.stats) && !this.recent.isStillAsleep;
         this.coverage.covered(item.path, isLate);
         if (isLate && item.protection === 'hidden') this.pins.remindWatchers?.(item.path);
       }
@@ -199,11 +180,6 @@ export class Occupant {
     } catch {
       this.job.evict('A protected file was replaced from outside, and the sandbox could not cover the new one.');
     }
-  }
-
-  #hasRunBeside(file: Stats | undefined): boolean {
-    const isNewer = this.#frozen?.thaw && file && file.birthtimeMs > this.#frozen.since;
-    return !isNewer && !this.recent.isStillAsleep;
   }
 
   async #cover(item: Protected): Promise<boolean> {

@@ -20,6 +20,7 @@ import { nameInGit, protectedPaths } from './protection.ts';
 import type { Quarantine } from './quarantine.ts';
 import { Repositories } from './repositories.ts';
 import type { Found } from './scan.ts';
+import { uncoveredValues } from './uncovered-secrets.ts';
 import { WorkspaceSurvey } from './workspace-survey.ts';
 
 const minSweepGapMs = 300;
@@ -103,7 +104,7 @@ export class WorkspaceGuard {
       .then(() => this.#permitted.delete(permit));
     // The write takes the mount off, at a time that the agent knows.
     if (permit.some((path) => this.#known.has(path) || isAutoRunPath(path) || isSecretPath(path)))
-      for (const one of this.#occupants.values()) one.freezeUntil(checked);
+      for (const one of this.#occupants.values()) one.freezer.holdUntil(checked);
   }
 
   /** Whether undo may take the protected file that is there now for one that the owner had. */
@@ -127,7 +128,8 @@ export class WorkspaceGuard {
       return this.#checkOrEvict();
     });
     // To stop one that sleeps would wake it, and put the owner's changes in doubt.
-    for (const one of uncovered) if (one.isFrozen || !one.recent.hasSleptSinceLook) one.freezeUntil(this.#nextCheck);
+    for (const one of uncovered)
+      if (one.freezer.isFrozen || !one.recent.hasSleptSinceLook) one.freezer.holdUntil(this.#nextCheck);
   }
 
   #onTimer(): void {
@@ -202,7 +204,12 @@ export class WorkspaceGuard {
     }
     const paths = changed.map(({ path }) => path);
     const changes = { all: new Set(paths), permitted: new Set(paths.filter((path) => this.#isPermitted(path))) };
-    for (const one of occupants) await one.protect(() => protectedPaths(found, one.job.view), found, changes);
+    const uncovered = new Map<RunningSandbox, string[]>();
+    for (const one of occupants)
+      uncovered.set(one.job, await one.protect(() => protectedPaths(found, one.job.view), found, changes));
+    const mayBeAgents = (path: string): boolean => occupants.some((one) => one.coverage.mayOwn(path));
+    for (const [job, secrets] of uncovered)
+      for (const path of secrets) job.mayHaveRead(uncoveredValues(path, mayBeAgents(path)));
     return found;
   }
 
