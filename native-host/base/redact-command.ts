@@ -18,11 +18,14 @@ const places: [lead: string, value?: string][] = [
   [String.raw`(?<=['"])${name}\\?['"] {0,9}: {0,9}`],
   [`(?<=(?:-H|--header)[ =]?)${name}:`],
   [String.raw`\bBearer `],
+  // YAML in a here-document.
+  [String.raw`\n[ \t]{0,40}${name}: `],
   // Inside quotes of its own, a setting's value goes on to their end.
   [`(?<=(?:-e|--env|--build-arg|--data-urlencode|-F) ['"])${name}=`, String.raw`[^'"\n\\]{1,2000}`],
   [String.raw`(?<![\w.-])(?!(?:OLD)?PWD=)${name}=`],
   [String.raw`(?<![\w-])--?(?!-|no-)${name}[ \t]{1,9}(?!-)`],
   [String.raw`\b(?:config(?:ure)?|setenv)(?: set| --\w{1,20}){0,3} (?:\S{0,200}:)?${name} {1,9}(?!-)`],
+  [String.raw`\b(?!(?:PUBLIC|CACHE|SORT|PRIMARY)_)[A-Z\d_]{1,60}_KEY=`],
   // Programs whose option does not say what it takes.
   [
     String.raw`\b(?:curl|https?|xh)\b${sameCommand}\s(?:-[a-zA-Z]{0,5}[uUa] ?|--(?:proxy-)?user[ =])(?=['"]${userName}:)`,
@@ -33,6 +36,8 @@ const places: [lead: string, value?: string][] = [
   [String.raw`\b(?:sshpass|(?:login|mongo\w{0,10})\b${sameCommand})\s-p ?`],
   [String.raw`\bredis-cli\b${sameCommand}\s-a `],
   [String.raw`\b(?:(?:un)?zip|sqlcmd)\b${sameCommand}\s-P `],
+  [String.raw`\bssh-keygen\b${sameCommand}\s-[NP] `],
+  [`(?:--password-stdin|--with-token|sudo -S)${sameCommand}<<< ?`],
   [String.raw`\s-pass(?:in|out) pass:`],
   [
     String.raw`\b(?:echo(?: -n)?|printf(?: ['"]?%s(?:\\n)?['"]?)?) (?=(?:${word}) ?\|${sameCommand}(?:--password-stdin|--with-token|sudo -S|chpasswd))`,
