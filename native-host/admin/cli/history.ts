@@ -1,4 +1,5 @@
-import { lstatSync, writeFileSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import * as z from 'zod';
 import { Failure } from '../../../protocol/errors.ts';
@@ -11,7 +12,7 @@ import type { Checkpoints } from '../../capabilities/files/checkpoints/checkpoin
 import { readConfig } from '../../kernel/config/file.ts';
 import { realPath } from '../../platform/paths.ts';
 import { isWithin } from '../../policy/paths.ts';
-import { type Report, reports } from './report.ts';
+import { causeOf, type Report, reports } from './report.ts';
 import { startOf } from './since.ts';
 
 const rowsPerGroup = 2000;
@@ -74,7 +75,9 @@ async function report(command: Command): Promise<Report> {
   const data = agent === undefined ? all : ofAgent(all, agent);
   if (!html) return { data, lines: historyLines(data) };
   const path = pagePath(html, home);
-  writeFileSync(path, await pageOf(data, checkpoints), { mode: 0o600 });
+  await writeFile(path, await pageOf(data, checkpoints), { mode: 0o600 }).catch((error: unknown) => {
+    throw new Failure('invalid_input', causeOf(error, path));
+  });
   return { data, lines: [`Wrote ${path}`] };
 }
 

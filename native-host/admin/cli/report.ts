@@ -36,6 +36,7 @@ const fileProblems: Record<string, string> = {
   ENAMETOOLONG: 'is too long a name',
   ELOOP: 'goes through a loop of symlinks',
   EACCES: 'is closed to you by its permissions, or those of its folder',
+  ENOSPC: 'could not be written whole: the disk is full',
   EROFS: 'is on a read-only file system',
 };
 
