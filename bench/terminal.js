@@ -5,16 +5,21 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { World } from '../test/support/stage.js';
 
+const warmUp = 5;
 const rounds = 40;
 
-async function medianMs(work) {
-  const times = [];
-  for (let round = -5; round < rounds; round++) {
-    const start = performance.now();
-    await work();
-    if (round >= 0) times.push(performance.now() - start);
+/** The two take turns, so that a change in the machine's load falls on both. */
+async function addedMs(outside, inside) {
+  const times = [[], []];
+  for (let round = -warmUp; round < rounds; round++) {
+    for (const [at, work] of [outside, inside].entries()) {
+      const start = performance.now();
+      await work();
+      if (round >= 0) times[at].push(performance.now() - start);
+    }
   }
-  return times.sort((a, b) => a - b)[rounds / 2];
+  const [bare, full] = times.map((each) => each.sort((a, b) => a - b)[rounds / 2]);
+  return `${(full - bare).toFixed(1)} ms on top of ${bare.toFixed(1)}`;
 }
 
 function makeProject(root, files) {
@@ -40,21 +45,16 @@ try {
     return reply;
   };
 
-  const bare = await medianMs(() => once(spawn('bash', ['-c', 'true'], { stdio: 'ignore' }), 'exit'));
-  console.log(`bare spawn of bash -c true: ${bare.toFixed(1)} ms`);
-  for (const [cwd, files, target] of [
-    [small, '100', '25 ms'],
-    [large, '10,000', '25 ms, and 100 ms for the checkpoint'],
+  console.log('added by MCP, gate, sandbox and checkpoint (target: 25 ms, and 100 ms for a large checkpoint)');
+  for (const [what, command, cwd] of [
+    ['a command, 100 files', 'true', small],
+    ['a command, 10,000 files', 'true', large],
+    ['git status, 100 files', 'git status', small],
+    ["a program that may write git's config, 100 files", '/bin/true', small],
   ]) {
-    const added = (await medianMs(() => run('true', cwd))) - bare;
-    console.log(
-      `added by MCP, gate, sandbox and checkpoint, ${files} files: ${added.toFixed(1)} ms (target: ${target})`,
-    );
+    const outside = () => once(spawn('bash', ['-c', command], { cwd, stdio: 'ignore' }), 'exit');
+    console.log(`  ${what}: ${await addedMs(outside, () => run(command, cwd))}`);
   }
-
-  const bareGit = await medianMs(() => once(spawn('git', ['status'], { cwd: small, stdio: 'ignore' }), 'exit'));
-  const addedToGit = (await medianMs(() => run('git status', small))) - bareGit;
-  console.log(`added to a command that may write to .git, 100 files: ${addedToGit.toFixed(1)} ms`);
 
   const { pid } = await world.json('status');
   const megabytes = (field) =>

@@ -91,6 +91,12 @@ export const onlyDownloads = (words: Words): boolean =>
 export const cleansUntracked = (words: Words): boolean =>
   is(words, 'git clean') && words.every((word) => word !== undefined && !/^-\w*[xX]|^-\w*f\w*f/.test(word));
 
+/** Whether it neither writes git's config nor runs hooks or scripts, which might. */
+export const setsNoGitConfig = ([program = '', verb = '']: Words): boolean =>
+  program === 'git'
+    ? /^(?:status|log|diff|show|blame|grep|rev-parse|ls-files|add)$/.test(verb)
+    : /^(?:rg|sed|find|sort|diff|jq|stat|mkdir|touch|cp|mv|rm|chmod|which)$/.test(program);
+
 export function writesGit(words: Words): boolean {
   if (is(words, 'git config')) {
     const args = words.slice(words.indexOf('config') + 1);

@@ -94,6 +94,8 @@ export function confined(
     ...(hold ? [`exec 5>/proc/${process.pid}/fd/${hold.ready} 6</proc/${process.pid}/fd/${hold.go}`] : []),
     'exec "$@"',
   ].join('; ');
+  // Without it, the launcher and nsenter load no locale.
+  const { LANG, ...rest } = env;
   const proxy = `http://127.0.0.1:${proxyPort}`;
   const local = 'localhost,127.0.0.1,::1';
   const sandbox = [
@@ -122,6 +124,7 @@ export function confined(
       : []),
     ...pins.mounts,
     ...['--remount-ro', '/', '--chdir', cwd],
+    ...(LANG ? ['--setenv', 'LANG', LANG] : []),
   ];
   const program = [bash, '--norc', '-c', firstProcess(confinement), process.execPath, bash, ...args];
   const proxied = { http_proxy: proxy, https_proxy: proxy, no_proxy: local };
@@ -134,7 +137,7 @@ export function confined(
       ...system.env,
       ...(caches && cacheVariables(homedir())),
       ...(shares.tmp && !shares.home && { TMPDIR: `${own}/tmp` }),
-      ...env,
+      ...rest,
       ...(network && { ...proxied, ...shouted }),
     },
   };

@@ -1,8 +1,8 @@
 // One sandbox in a guarded workspace: its mounts and its settings for git.
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { attempt } from '../../../base/attempt.ts';
 import type { Part } from '../../../base/parts.ts';
 import type { Activity, Machine, PinnedWorkspace, Protected, Sandbox } from '../../../platform/sandbox.ts';
 import { insideJob } from '../../../platform/sandbox.ts';
@@ -145,12 +145,13 @@ export class Occupant {
 
   close(): void {
     this.pins.close();
-    attempt(() => rmSync(this.folder, { recursive: true, force: true }));
+    // The reply does not wait for this, which takes 2 ms. The next host clears what is left.
+    rm(this.folder, { recursive: true, force: true }).catch(() => {});
   }
 
   #getsCopy(item: Found | undefined): boolean {
     const isConfig = item?.role === 'gitControl' && basename(item.path) === 'config' && item.stats?.isFile() === true;
-    return isConfig && this.job.view.git && this.#means.machine !== undefined;
+    return isConfig && this.job.view.git && !this.job.view.leavesConfig && this.#means.machine !== undefined;
   }
 
   #copyOf(path: string): void {

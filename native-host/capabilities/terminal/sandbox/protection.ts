@@ -28,6 +28,8 @@ export interface View {
   onlyGit?: { removes: boolean } | undefined;
   /** The command is `rm` alone, on these folders. A repository in one must be able to go whole. */
   deletes?: string[] | undefined;
+  /** It has no use for a copy of git's config, whose mount takes a process. */
+  leavesConfig?: boolean;
   /** It only clones, or fetches from these remotes. */
   downloads?: { from: string[] } | undefined;
 }

@@ -3,7 +3,7 @@ import { lstatSync } from 'node:fs';
 import { packageRoot } from '../../../base/package.ts';
 import { realPath } from '../../../platform/paths.ts';
 import { principals } from '../../../policy/command-allowance.ts';
-import { onlyDownloads, writesFiles } from '../../../policy/command-needs.ts';
+import { onlyDownloads, setsNoGitConfig, writesFiles } from '../../../policy/command-needs.ts';
 import { parseScript, type Words } from '../../../policy/command-parse.ts';
 import type { CommandEffect } from '../../../policy/commands.ts';
 import type { Config } from '../../../policy/config.ts';
@@ -45,15 +45,20 @@ function remotesOf([, verb, ...args]: Words): string[] {
 export function gitUseOf(
   { command, cwd, git, network, typed, client }: CommandEffect,
   root: string,
-): Pick<View, 'onlyGit' | 'downloads' | 'deletes'> {
+): Pick<View, 'onlyGit' | 'downloads' | 'deletes' | 'leavesConfig'> {
   const script = git && !typed && !client ? parseScript(command) : undefined;
   if (!script?.plain) return {};
   const commands = principals(script);
-  const onlyDeletes = commands.every(([name]) => name === 'rm') && !writesFiles(script);
+  const onlyDeletes = commands.length > 0 && commands.every(([name]) => name === 'rm') && !writesFiles(script);
   if (onlyDeletes) return { deletes: deletedPaths(script, cwd, root) };
-  if (commands.some(([name]) => name !== 'git')) return {};
+  const leavesConfig = commands.every(setsNoGitConfig);
+  if (commands.some(([name]) => name !== 'git')) return { leavesConfig };
   const removes = commands.some((words) => ['worktree', 'submodule', 'rm', 'mv'].some((verb) => words.includes(verb)));
   // A redirection or `tee` could write a ref that would pass for the remote's.
   const downloads = network && !writesFiles(script) && commands.every(onlyDownloads);
-  return { onlyGit: { removes }, downloads: downloads ? { from: commands.flatMap(remotesOf) } : undefined };
+  return {
+    leavesConfig,
+    onlyGit: { removes },
+    downloads: downloads ? { from: commands.flatMap(remotesOf) } : undefined,
+  };
 }
