@@ -44,6 +44,8 @@ function addsWorktreeOutside({ job: { view, effect }, command, failed }: Outcome
   return parseScript(command).commands.some(({ words }) => words[1] === 'worktree' && words.some(leaves));
 }
 
+const removesRepository = /^rm: .{1,500}\/\.git\/config'/m;
+
 const hints: [applies: (outcome: Outcome) => boolean, hint: string][] = [
   [
     ({ job, text, failed }) =>
@@ -57,8 +59,19 @@ const hints: [applies: (outcome: Outcome) => boolean, hint: string][] = [
     '.git is read-only. If the command must write to it, set git.',
   ],
   [
-    ({ text }) => /\.git\/hooks.{0,200}read-only file system|read-only file system.{0,200}\.git\/hooks/i.test(text),
+    ({ text }) =>
+      !removesRepository.test(text) &&
+      /\.git\/hooks.{0,200}read-only file system|read-only file system.{0,200}\.git\/hooks/i.test(text),
     'Git hooks would run outside the sandbox, so only the user can install or remove them.',
+  ],
+  [
+    ({ text }) => removesRepository.test(text),
+    'A repository inside the workspace is removed only by a command with git that is rm -r and nothing else.',
+  ],
+  [
+    ({ job, text }) =>
+      [...(job.occupant?.pins.hidden.values() ?? [])].some((name) => text.includes(`Entry '${name}' not uptodate`)),
+    "Git stopped, since it would overwrite the user's changes to a hidden file. Ask the user to do this step.",
   ],
   [
     addsWorktreeOutside,

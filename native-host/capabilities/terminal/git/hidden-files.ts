@@ -3,24 +3,22 @@
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /**
- * A variable that gives bash a function `git`, which marks these tracked files `skip-worktree` while git runs. Git then
- * leaves them be. A hard reset to another version writes all other files
- * and then fails, so a mixed one finishes it.
+ * A variable that gives bash a function `git`, which marks these tracked files `skip-worktree` while git runs, so that git
+ * leaves them be. Their entries lose their file times, so that git refuses beforehand what would change them.
  */
 export function passingOver(paths: string[]): Record<string, string> {
   if (paths.length === 0) return {};
-  const body = `local path status marked=()
+  const body = `local path tag mode id stage name status marked=()
     if [[ " $* " =~ \\ (reset|stash|checkout|switch|restore|rebase|pull)\\  ]]; then
       for path in ${paths.map(quoted).join(' ')}; do
-        [[ $(command git -C "\${path%/*}" ls-files -t -- ":(literal)\${path##*/}" 2>/dev/null) == H* ]] || continue
-        command git -C "\${path%/*}" update-index --skip-worktree -- "\${path##*/}" 2>/dev/null && marked+=("$path")
+        read -r tag mode id stage _ <<<"$(command git -C "\${path%/*}" ls-files -ts -- ":(literal)\${path##*/}" 2>/dev/null)"
+        [[ $tag$stage == H0 ]] || continue
+        name=$(command git -C "\${path%/*}" rev-parse --show-prefix)\${path##*/}
+        command git -C "\${path%/*}" update-index --cacheinfo "$mode,$id,$name" --skip-worktree -- "\${path##*/}" \\
+          2>/dev/null && marked+=("$path")
       done
     fi
     command git "$@" && status=0 || status=$?
-    if (( status == 128 && \${#marked[@]} )) && [[ $1 == reset && " $* " == *' --hard '* ]]; then
-      command git "\${@/#--hard/--mixed}" &>/dev/null && command git diff --quiet && status=0 &&
-        echo 'The reset was then completed. Hidden files were left as they are.' >&2
-    fi
     for path in "\${marked[@]}"; do
       command git -C "\${path%/*}" update-index --no-skip-worktree -- "\${path##*/}" 2>/dev/null || :
     done

@@ -53,6 +53,13 @@ function isInGit(path: string, id: string | undefined, repository: string | unde
   return stored?.subarray(stored.indexOf(0) + 1).equals(bytes) ?? false;
 }
 
+/** A symlink's target stays: whatever took its place would not be known by its name. */
+function goesWithItsFolder({ path, role }: Found, { deletes = [], workspace }: View): boolean {
+  const inner = (place: string): string => place.slice(workspace.root.length);
+  if (role === 'autoRun' && !isAutoRunPath(inner(path))) return false;
+  return deletes.some((folder) => isWithin(folder, path) && !isGitPath(inner(folder)) && !isAutoRunPath(inner(folder)));
+}
+
 /** Git has to replace the files that it tracks. With `git` they are left writable, and judged by their content. */
 function protectionOf(item: Found, view: View, inGit: () => [string, Tracked]): Protection | undefined {
   const { path, role, secret, stats } = item;
@@ -64,16 +71,7 @@ function protectionOf(item: Found, view: View, inGit: () => [string, Tracked]): 
   }
   if (!role || !workspace.write) return undefined;
   if (!git) return 'readOnly';
-  if (
-    view.deletes?.some(
-      (folder) =>
-        isWithin(folder, path) &&
-        !isGitPath(folder.slice(workspace.root.length)) &&
-        !isAutoRunPath(folder.slice(workspace.root.length)),
-    )
-  ) {
-    return undefined;
-  }
+  if (goesWithItsFolder(item, view)) return undefined;
   if (role === 'autoRun') {
     const [name, { ids }] = inGit();
     // What is in any other folder, such as a symlink's target, is not looked at.
