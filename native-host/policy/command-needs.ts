@@ -38,7 +38,7 @@ const downloads: { prefixes: string[]; hosts(sources: Sources): string[] }[] = [
     prefixes: [
       ...each('git', 'fetch pull push ls-remote'),
       'git submodule update',
-      ...['update', 'prune'].map((verb) => `git remote ${verb}`),
+      ...['update', 'prune', 'show'].map((verb) => `git remote ${verb}`),
     ],
     hosts: ({ remotes }) => remotes(),
   },
@@ -80,6 +80,12 @@ export function commitsOnlyWhatIsThere([program, verb = '', ...args]: Words): bo
     return args.every(Boolean) && (args.find((word) => !word?.startsWith('-')) ?? 'origin') === 'origin';
   return /^(?:add|commit|push|status|log|diff|show|rev-parse)$/.test(verb);
 }
+
+/** The branches and commits that it can bring into HEAD, among other words. */
+export const revisionsIn = ([program, verb = '', ...args]: Words): string[] =>
+  program === 'git' && /^(?:checkout|switch|merge|rebase|cherry-pick|reset|tag|branch)$/.test(verb)
+    ? args.flatMap((word = '') => (/^\w[\w./~^-]*$/.test(word) ? word : []))
+    : [];
 
 /** Whether it is git that only brings in what a remote has, with no setting of the agent's. */
 export const onlyDownloads = (words: Words): boolean =>

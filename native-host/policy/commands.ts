@@ -219,11 +219,12 @@ const additions = {
 /** As comments under the command, so that nothing in them reads as part of it. */
 function describePush({ push }: CommandEffect): string {
   if (!push) return '';
-  const section = (title: string, lines: string[]): string[] => [title, ...lines.map((line) => `  ${line}`)];
+  const section = (heading: string, lines: string[]): string[] => [heading, ...lines.map((line) => `  ${line}`)];
+  const title = push.adds === 'anything' ? 'Commits that it may push:' : 'Commits to push:';
   const lines = [
     ...(push.workflows.length > 0 ? section('Workflow files, which CI will run:', push.workflows) : []),
     ...(push.autoRun?.length ? section('Files that other programs run after a pull:', push.autoRun) : []),
-    ...section(push.commits.length > 0 ? 'Commits to push:' : 'No commit waits to be pushed yet.', push.commits),
+    ...section(push.commits.length > 0 ? title : 'No commit waits to be pushed yet.', push.commits),
     ...(push.adds ? [additions[push.adds]] : []),
   ];
   return `\n\n${lines.map((line) => `# ${line}`).join('\n')}`;

@@ -156,6 +156,14 @@ test('a push asks, with its commits and workflow files, and then sets the upstre
   const [, asked] = await Promise.all([runIn(app, 'git push -u origin main'), owner.answer('once')]);
   expect(asked.effects[0].detail).toMatch(/\.github\/workflows\/ci\.yml.*Add CI/s);
   expect(app.git('rev-parse', '--abbrev-ref', '@{u}')).toBe('origin/main');
+
+  await runIn(
+    app,
+    'git switch -qc more; touch .gitlab-ci.yml; git add -A; git commit -qm "More CI"; git switch -q main',
+  );
+  const merging = 'git switch -c none; git merge more && git push origin HEAD';
+  const [, merged] = await Promise.all([runIn(app, merging), owner.answer('deny')]);
+  expect(merged.effects[0].detail).toMatch(/\.gitlab-ci\.yml.*may push.*More CI/s);
 });
 
 test('deleting ignored build output offers a grant that covers nothing else', async () => {
@@ -236,8 +244,10 @@ test("the folder behind the owner's protected symlink stays protected from a com
   app.write('shared/tasks.json', 'mine');
   symlinkSync('shared', app.at('.vscode'));
   for (const args of ['add -A', 'commit -qm link']) app.git(...args.split(' '));
-  const stage = 'git update-index --add --cacheinfo 100644,$(echo planted | git hash-object -w --stdin),shared/b.json';
-  await runIn(app, `echo planted > shared/tasks.json; ${stage}`);
+  const add = 'git update-index --add --cacheinfo 100644,$(echo planted | git hash-object -w --stdin),shared/b.json';
+  await runIn(app, `echo planted > shared/tasks.json; ${add}`);
+  const owner = await consoleOf(stage);
+  await Promise.all([runIn(app, 'rm -rf shared'), owner.answer('once')]);
   expect([app.read('shared/tasks.json'), app.git('status', '-s')]).toEqual(['mine', '']);
 });
 
@@ -306,12 +316,13 @@ test("a tracked secret file with the owner's changes stops no reset, stash or re
   expect(await runIn(app, 'git checkout changes')).toContain('would be overwritten');
   for (const command of ['reset -q --hard', 'stash -q', 'checkout -q -- .', 'commit -qam x; git rebase -q other'])
     expect(await runIn(app, `echo b >> a.txt; git ${command}`), command).toBe('exit code: 0');
-  expect(await runIn(app, 'git reset -q --hard changes')).toMatch(/^exit code: 0.*completed/s);
-  expect(app.git('rev-parse', 'HEAD')).toBe(app.git('rev-parse', 'changes'));
+  const before = app.git('rev-parse', 'HEAD');
+  expect(outside(await runIn(app, 'git add -A; git reset -q --hard changes'))).toContain('changes to a hidden file');
+  expect(app.git('rev-parse', 'HEAD')).toBe(before);
   expect([app.read('.env'), app.git('status', '-s'), app.has('b.txt')]).toEqual([
     'KEY=the-real-secret',
     ' M .env',
-    false,
+    true,
   ]);
 });
 
@@ -332,6 +343,8 @@ test("rm -r removes a repository in the workspace whole, but not the workspace's
   const app = apps.gone;
   app.git('clone', '-q', '.', 'vendor/lib');
   const owner = await consoleOf(stage);
+  const [mixed] = await Promise.all([runIn(app, 'rm -rf vendor; node -v'), owner.answer('once')]);
+  expect(outside(mixed)).toContain('rm -r and nothing else');
   const [reply] = await Promise.all([runIn(app, 'rm -rf vendor'), owner.answer('once')]);
   expect([reply, app.has('vendor')]).toEqual(['exit code: 0', false]);
   await Promise.all([runIn(app, 'rm -rf .git/hooks .git/config'), owner.answer('once')]);

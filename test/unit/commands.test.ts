@@ -215,6 +215,17 @@ describe('command rules', () => {
     expect([pushing([]), pushing(['.github/workflows/a.yml'])]).toEqual(['allow', 'ask']);
   });
 
+  test('a rule with network lets output go to /tmp, and nothing run from there', () => {
+    const asking = [
+      'cd /tmp/x && npm i',
+      'npm i /tmp/package',
+      'npm i --prefix=/tmp/x',
+      'cd ../../tmp; npm i > /tmp/log',
+    ];
+    const quiet = ['npm i > /tmp/log; cat /tmp/log', 'npm i | tee /tmp/log', 'npm i ./tmp/package'];
+    expect([...asking, ...quiet].filter((text) => decision(text, allowInstall, online) === 'ask')).toEqual(asking);
+  });
+
   test('a prefix is taken as people type it', () => {
     for (const typed of [' npm   install\r\n', 'npm install *', 'npm install:*'])
       expect(rulePrefix(typed)).toBe('npm install');

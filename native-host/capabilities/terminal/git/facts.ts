@@ -3,7 +3,13 @@ import { resolve } from 'node:path';
 import { attempt } from '../../../base/attempt.ts';
 import { foldersAbove, realPath } from '../../../platform/paths.ts';
 import { principals } from '../../../policy/command-allowance.ts';
-import { commitsOnlyWhatIsThere, deletesFolders, pushes, writesFiles } from '../../../policy/command-needs.ts';
+import {
+  commitsOnlyWhatIsThere,
+  deletesFolders,
+  pushes,
+  revisionsIn,
+  writesFiles,
+} from '../../../policy/command-needs.ts';
 import { programOf, type Script, type SimpleCommand } from '../../../policy/command-parse.ts';
 import type { CommandEffect, Push } from '../../../policy/commands.ts';
 import { isWithin } from '../../../policy/paths.ts';
@@ -63,11 +69,12 @@ function additionsOf(script: Script): Push['adds'] {
 
 async function pushOf(script: Script, cwd: string, root: string, git: GitPrograms): Promise<Push | undefined> {
   const adds = additionsOf(script);
+  const revisions = script.commands.flatMap(({ words }) => revisionsIn(words));
   const unknown: Push = { commits: [], workflows: unknownFiles };
   const previews: Push[] = [];
   for (const { words, folder } of withFolders(script, cwd).filter(({ words }) => pushes(words))) {
     const tree = previews.length < maxPushes && (workTreeAround(folder, root) ?? workTreeAround(cwd, root));
-    previews.push(tree ? await pushPreview(git, tree, words, adds !== undefined).catch(() => unknown) : unknown);
+    previews.push(tree ? await pushPreview(git, tree, words, adds && revisions).catch(() => unknown) : unknown);
   }
   if (previews.length === 0) return undefined;
   const all = (lines: (push: Push) => string[] | undefined): string[] => [

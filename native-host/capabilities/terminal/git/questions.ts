@@ -41,22 +41,22 @@ const some = (lines: string[]): string[] => [
 const namesInCommits = 'git diff-tree --stdin -r -c --root --name-only --no-commit-id --no-renames -z';
 const notCommitted = ' (not committed yet)';
 
-/** With `commitsFirst`, the command does more before it pushes, so HEAD and what is not committed count too. */
+/** With `others`, the command does more than push, so these revisions, HEAD and what is not committed count too. */
 export async function pushPreview(
   git: GitPrograms,
   tree: WorkTree,
   words: Words,
-  commitsFirst: boolean,
+  others: string[] | undefined,
 ): Promise<Push> {
   const { remote, sources } = sourcesOf(words);
-  const sent = ['--ignore-missing', ...sources, ...(commitsFirst ? ['HEAD'] : [])];
+  const sent = ['--ignore-missing', ...sources, ...(others ? ['HEAD', ...others] : [])];
   const known = remote && /^[\w.-]+$/.test(remote) ? `--remotes=${remote}` : remote ? '--remotes=none' : '--remotes';
   const script = `commits=$(git rev-list "\${@:3}" --not "$1" --)
     [ -z "$commits" ] || git rev-list --stdin --no-walk --no-commit-header --format='%h %s' <<<"$commits"
     printf '\\0-\\0'; ${namesInCommits} <<<"$commits"
     printf '\\0-\\0'; git rev-list --no-walk "\${@:3}" --
     printf '\\0-\\0'; [ -z "$2" ] || { git ls-files -z -m -o --exclude-standard; git diff --cached --name-only -z; }`;
-  const output = await inspect(git, tree, script, known, commitsFirst ? 'yes' : '', ...sent);
+  const output = await inspect(git, tree, script, known, others ? 'yes' : '', ...sent);
   const [commits = '', committed = '', tips = '', uncommitted = ''] = output.split('\0-\0');
   const among = (names: string, is: (name: string) => boolean): string[] => [...new Set(names.split('\0').filter(is))];
   const listed = (is: (name: string) => boolean): string[] =>
