@@ -226,6 +226,13 @@ describe('command rules', () => {
     expect([...asking, ...quiet].filter((text) => decision(text, allowInstall, online) === 'ask')).toEqual(asking);
   });
 
+  test('a rule with network lets a download go to /tmp, and takes no hooks or settings from there', () => {
+    const rules = { curl: allowInstall['npm install'], 'git clone': allowInstall['npm install'] };
+    const asking = ['git clone --template /tmp/t u', 'git clone -c core.hooksPath=/tmp/h u', 'curl -K /tmp/settings u'];
+    const quiet = ['git clone -q u /tmp/x', 'curl -fsSLo /tmp/x u', 'curl u --output /tmp/x'];
+    expect([...asking, ...quiet].filter((text) => decision(text, rules, online) === 'ask')).toEqual(asking);
+  });
+
   test('a prefix is taken as people type it', () => {
     for (const typed of [' npm   install\r\n', 'npm install *', 'npm install:*'])
       expect(rulePrefix(typed)).toBe('npm install');
