@@ -306,9 +306,11 @@ known_risks:
   - A protected file that the owner saves by renaming can be written by a command that waits for that moment. It is held
     unless the command was idle before and its write escapes the kernel's counts, as one through a mapping does.
   - While a command with git is awake, the owner's own new content in a protected file is held, and its commit taken back.
-  - A command that plants, commits and pushes a protected file in one go is asked about before that file exists. Once
-    pushed, it comes back with a pull as the remote's.
-  - /tmp is shared with an agent's commands that have network or secrets. Only their HOME and TMPDIR are their own.
+  - A command that plants, commits and pushes a protected file in one go is asked about before that file exists. Its
+    connection is refused if the refs that it names then hold the file. Without a sealed secret, a push by a commit's id,
+    from a script or from a repository outside the workspace gets through, and the owner's own pull brings the file in.
+  - A command with network or secrets whose text names /tmp shares all of it, and a program that looks there by itself can
+    run what other commands left. Its HOME and TMPDIR stay its own. Any command can run what another left in the workspace.
   - A command with git can forge objects in .git, or the remote-tracking refs by which a push is previewed. Neither is detected.
   - A commit with a planted file stays until its git has ended, for at most a minute, and for good if the host is killed then.
   - Command rules read the text of a command, not the scripts that it starts. The sandbox is the boundary.

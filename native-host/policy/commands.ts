@@ -72,6 +72,8 @@ export const commandEffects = [
     /** A whole client reaches its own hosts alone, and not the site list. */
     client: z.boolean().optional(),
     addresses: z.array(z.string()).optional(),
+    /** Workflows and files that other programs run, which it has committed since its push was approved. */
+    unshown: z.array(z.string()).optional(),
   }),
 ] as const;
 export type TerminalEffect = z.infer<(typeof commandEffects)[number]>;
@@ -242,6 +244,12 @@ function assessConnection(effect: Extract<TerminalEffect, { kind: 'connect' }>, 
   }
   if (isPublicHost(hostOf(url)) && !addresses.every(isPublicIp)) {
     return forbidden('connect.private', 'This public name leads to a private address.');
+  }
+  if (effect.unshown?.length) {
+    return forbidden(
+      'connect.unshown',
+      'Since its push was approved, the command has committed workflows or files that other programs run. Push in a command of its own, so that the owner sees them.',
+    );
   }
   return { rule: approved ? 'connect.approved' : 'connect.listed', risk: 'low', reason: 'This host is allowed.' };
 }

@@ -80,6 +80,15 @@ describe('a command and the network', () => {
     await call;
     await expect.poll(() => closed).toBe(true);
   });
+
+  test("a terminal does not take the owner's server for one of its own", async () => {
+    const owner = await consoleOf(stage);
+    const opening = { command: `curl -s ${listed.origin}/ -w ' from %{remote_port}'`, waitFor: 'from \\d' };
+    const [reply] = await Promise.all([agent.ok('terminal_open', opening), owner.answer('once')]);
+    await agent.ok('terminal_close');
+    expect(reply).toContain(`from ${new URL(listed.origin).port}`);
+    expect(reply).not.toContain('network namespace');
+  });
 });
 
 test('"always allow npm install" covers that, and not a command beside it', async () => {

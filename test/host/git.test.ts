@@ -288,15 +288,26 @@ test('a rule covers no push of what the same command writes, and what was refuse
   expect(await runIn(app, 'git commit -qam "a -> b" && git push -q origin main')).toBe('exit code: 0');
 
   const owner = await consoleOf(stage);
+  const pushed = () => app.git('-C', '../back.git', 'log', '-1', '--format=%s', 'main');
+  const [stopped] = await Promise.all([
+    runIn(app, 'echo planted > .mcp.json; git commit -qam x; git push origin main'),
+    owner.answer('once').then(() => owner.answer('deny')),
+  ]);
+  expect([outside(stopped), pushed()]).toEqual([expect.stringContaining('Push in a command of its own'), 'a -> b']);
+  await Promise.all([runIn(app, 'echo b > a.txt; git commit -qam plain; git push origin main'), owner.answer('once')]);
+  expect(pushed()).toBe('plain');
+
+  // The text does not show this commit, and no ref holds it when git connects.
+  const unnamed = 'git push origin $(git commit-tree -p HEAD -m x $(git write-tree)):main';
   const [, push, keep] = await Promise.all([
-    runIn(app, 'echo comes back > .mcp.json; git commit -qam x; git push origin main'),
+    runIn(app, `echo comes back > .mcp.json; git add -A; ${unnamed}`),
     owner.answer('once').then(async (first) => [first, await owner.answer('deny')]),
   ]).then((all) => all.flat());
   expect(push.effects[0].detail).toContain('can add other commits');
   expect(keep.reasons.join()).toContain('does not take them off the remote');
   await owner.host.call('attend', { present: false });
   expect(await runIn(app, 'git pull origin main')).toMatch(/needs the owner's approval.*Fast-forward/s);
-  expect([app.read('.mcp.json'), app.git('log', '-1', '--format=%s')]).toEqual(['mine\n', 'a -> b']);
+  expect([app.read('.mcp.json'), app.git('log', '-1', '--format=%s')]).toEqual(['mine\n', 'plain']);
   await stage.cli('rule', 'remove', 'git');
 });
 
@@ -361,6 +372,15 @@ test('a remote outside the sandbox and a move that loses its file each get a lin
   const app = apps.refused;
   expect(outside(await runIn(app, 'git fetch ../main'))).toContain("A remote on the owner's disk");
   expect(outside(await runIn(app, 'touch b; mv b "$HOME/b"'))).toContain("mv's destination is outside");
+});
+
+test('a hidden or protected file that a command cannot change gets a line', async () => {
+  const app = apps.watch;
+  app.write('.env', 'KEY=kept');
+  const owner = await consoleOf(stage);
+  const [cleaned] = await Promise.all([runIn(app, 'git clean -fdx'), owner.answer('once')]);
+  expect([outside(cleaned), app.read('.env')]).toEqual([expect.stringContaining('so it is hidden'), 'KEY=kept']);
+  expect(outside(await runIn(app, 'echo x > .mcp.json', { git: false }))).toContain('The file tools can change it');
 });
 
 test('a submodule is set up and stays usable', async () => {

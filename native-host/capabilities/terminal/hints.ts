@@ -1,10 +1,10 @@
 // A line that names the cause, where the sandbox makes a command behave otherwise than it would outside.
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { isFull } from '../../platform/disks.ts';
 import { movesOut } from '../../policy/command-needs.ts';
 import { parseScript } from '../../policy/command-parse.ts';
-import { isWithin } from '../../policy/paths.ts';
+import { isAutoRunPath, isGitPath, isWithin } from '../../policy/paths.ts';
 import type { Job } from './sandbox/job.ts';
 
 interface Outcome {
@@ -44,6 +44,20 @@ function addsWorktreeOutside({ job: { view, effect }, command, failed }: Outcome
   return parseScript(command).commands.some(({ words }) => words[1] === 'worktree' && words.some(leaves));
 }
 
+/** The words of its errors about a file that a mount protects. Git's own have another hint. */
+const unchangeable = ({ text }: Outcome): string[] =>
+  text
+    .split('\n')
+    .filter(
+      (line) => /resource busy|Read-only file system|EBUSY|EROFS/i.test(line) && !line.includes('unable to unlink'),
+    )
+    .flatMap((line) => line.slice(0, 1000).split(/[\s'"‘’:]+/));
+
+function changesHiddenFile(outcome: Outcome): boolean {
+  const hidden = [...(outcome.job.occupant?.pins.hidden.keys() ?? [])].map((path) => basename(path));
+  return unchangeable(outcome).some((word) => hidden.includes(basename(word)));
+}
+
 const removesRepository = /^rm: .{1,500}\/\.git\/config'/m;
 
 const hints: [applies: (outcome: Outcome) => boolean, hint: string][] = [
@@ -72,6 +86,12 @@ const hints: [applies: (outcome: Outcome) => boolean, hint: string][] = [
     ({ job, text }) =>
       [...(job.occupant?.pins.hidden.values() ?? [])].some((name) => text.includes(`Entry '${name}' not uptodate`)),
     "Git stopped, since it would overwrite the user's changes to a hidden file. Ask the user to do this step.",
+  ],
+  [changesHiddenFile, 'That file may hold secrets, so it is hidden, and was not changed, moved or deleted.'],
+  [
+    (outcome) =>
+      outcome.job.view.workspace.write && unchangeable(outcome).some((word) => isAutoRunPath(word) && !isGitPath(word)),
+    'Other programs run that file by themselves, so it is read-only here. The file tools can change it, once the owner approves.',
   ],
   [
     addsWorktreeOutside,

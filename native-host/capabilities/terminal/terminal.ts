@@ -176,7 +176,11 @@ export class Terminal {
     const isNew = (key: string): boolean => !this.#told.has(key) && Boolean(this.#told.add(key));
     const hidden = [...(job.occupant?.pins.hidden.keys() ?? [])].filter(isNew);
     const unserved = ((job.pid && job.sandbox?.ports?.(job.pid)) || []).filter(
-      (port) => !this.ports.includes(port) && new RegExp(`\\b${port}\\b`).test(text) && isNew(`${port}`),
+      (port) =>
+        !this.ports.includes(port) &&
+        !job.link?.leadsOut(port) &&
+        new RegExp(`\\b${port}\\b`).test(text) &&
+        isNew(`${port}`),
     );
     const failed = Boolean(this.#atPrompt ?? this.#exitCode);
     const hints = hintsFor({ job, command: job.command, text: text.slice(-8000), failed });

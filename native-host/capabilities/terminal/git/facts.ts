@@ -6,16 +6,18 @@ import { principals } from '../../../policy/command-allowance.ts';
 import {
   commitsOnlyWhatIsThere,
   deletesFolders,
+  hostsOf,
   pushes,
   revisionsIn,
   writesFiles,
 } from '../../../policy/command-needs.ts';
-import { programOf, type Script, type SimpleCommand } from '../../../policy/command-parse.ts';
+import { parseScript, programOf, type Script, type SimpleCommand } from '../../../policy/command-parse.ts';
 import type { CommandEffect, Push } from '../../../policy/commands.ts';
 import { isWithin } from '../../../policy/paths.ts';
 import { gitFoldersOf, outerRepository } from '../../files/git/state.ts';
 import type { GitPrograms } from './git-programs.ts';
 import { areIgnored, pushPreview, unshownFiles, type WorkTree } from './questions.ts';
+import { remoteSites } from './remotes.ts';
 
 const maxPushes = 5;
 
@@ -105,6 +107,34 @@ export async function unshownIn(
     if (names.length > 0) break;
   }
   return names;
+}
+
+/**
+ * As a command connects to a remote: the same files, among what it has committed since its push was previewed. What
+ * goes through a tunnel cannot be seen, so this knows only of the refs that the text names.
+ */
+export async function committedSince(
+  { command, cwd, push }: CommandEffect,
+  site: string,
+  root: string,
+  git: GitPrograms,
+): Promise<string[]> {
+  if (push?.adds !== 'anything') return [];
+  const script = parseScript(command);
+  const isPushedTo = withFolders(script, cwd).some(({ words, folder }) => {
+    const remotes = (): string[] => remoteSites(isWithin(root, folder) ? folder : cwd, root, false);
+    return pushes(words) && hostsOf(words, { npm: () => '', remotes }).includes(site);
+  });
+  const now = isPushedTo ? (await pushOf(script, cwd, root, git))?.shown : undefined;
+  if (!now) return [];
+  const updates = now.tips.map((to) => ({ from: '--remotes', to }));
+  const names = await unshownIn(
+    updates,
+    { ...push, shown: { tops: now.tops, tips: push.shown?.tips ?? [] } },
+    root,
+    git,
+  );
+  return names.filter((name) => !push.workflows.includes(name));
 }
 
 export async function gitFacts(

@@ -1,8 +1,6 @@
 // What the host needs to know of git's settings, read without running git in a workspace.
 import { lstatSync } from 'node:fs';
 import { attempt } from '../../../base/attempt.ts';
-import { foldersAbove } from '../../../platform/paths.ts';
-import { siteIn } from '../../../policy/command-needs.ts';
 import { parseIndex } from '../../files/git/index-file.ts';
 import { gitFoldersOf, readFile } from '../../files/git/state.ts';
 import { readSettings } from '../read-settings.ts';
@@ -41,13 +39,3 @@ export function trackedIn(workTree: string): Tracked {
 /** Those of the paths that git tracks. Each comes with its name in its repository. */
 export const trackedAmong = (names: ReadonlyMap<string, string>): string[] =>
   [...names].flatMap(([path, name]) => (trackedIn(path.slice(0, -name.length - 1)).ids.has(name) ? path : []));
-
-/** The sites of the remotes of the repository around `cwd`. */
-export function remoteSites(cwd: string, root: string, withSubmodules: boolean): string[] {
-  const folders = [cwd, ...foldersAbove(cwd, root), root];
-  const repository = folders.map((folder) => gitFoldersOf(folder)?.common).find(Boolean);
-  const settings = (repository && readFile(`${repository}/config`)?.toString()) || '';
-  const submodules = withSubmodules ? folders.map((folder) => readFile(`${folder}/.gitmodules`)).find(Boolean) : '';
-  const addresses = [...`${settings}\n${submodules}`.matchAll(/^\s*(?:push)?url\s*=\s*(\S+)/gim)];
-  return addresses.flatMap(([, address = '']) => siteIn(address));
-}

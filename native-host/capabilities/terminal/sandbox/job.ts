@@ -15,6 +15,7 @@ import { loopbackPort } from '../../../policy/command-needs.ts';
 import type { CommandEffect } from '../../../policy/commands.ts';
 import type { Effect } from '../../../policy/effects.ts';
 import type { Decision } from '../../../policy/rule.ts';
+import { committedSince } from '../git/facts.ts';
 import type { GitPrograms } from '../git/git-programs.ts';
 import type { Proposal } from '../git/proposal.ts';
 import { secretsInReach } from '../sealed/reach.ts';
@@ -40,6 +41,7 @@ export class Job implements RunningSandbox {
   /** Undefined for a command outside the sandbox. */
   sandbox: Sandbox | undefined;
   occupant: Occupant | undefined;
+  link: Link | undefined;
   pid: number | undefined;
   readonly proposals: Proposals;
   readonly #kernel: Kernel;
@@ -146,11 +148,11 @@ export class Job implements RunningSandbox {
     });
   }
 
-  async giveNetwork(link: Link): Promise<void> {
+  async giveNetwork(link: Link, git: GitPrograms | undefined): Promise<void> {
     const { EgressProxy } = await import('./proxy.ts');
     const proxy = new EgressProxy({
       allows: (site) => this.#decisionOn(this.#connection(site)) === 'allow',
-      admit: (site, addresses) => this.#admit(site, addresses),
+      admit: (site, addresses) => this.#admit(site, addresses, git),
     });
     this.#proxy = proxy;
     // Loopback in the sandbox is the command's own, but for the ports that were granted.
@@ -219,9 +221,13 @@ export class Job implements RunningSandbox {
   }
 
   /** Each host is logged once for a command, with what came of it. */
-  async #admit(url: string, addresses: string[]): Promise<boolean> {
+  async #admit(url: string, addresses: string[], git: GitPrograms | undefined): Promise<boolean> {
     const { session } = this;
-    const effects = (): Effect[] => [this.#connection(url, addresses)];
+    const latest = this.#cleared.get('input')?.effect ?? this.effect;
+    // A push with a sealed secret is seen whole as it leaves, and asked about then.
+    const isChecked = git && latest.kind === 'command' && !this.#standIns;
+    const unshown = isChecked ? await committedSince(latest, url, this.view.workspace.root, git) : [];
+    const effects = (): Effect[] => [{ ...this.#connection(url, addresses), ...(unshown.length > 0 && { unshown }) }];
     const ruling = await this.#kernel.authorize({ session, source: 'command.connect', effects, callerLogs: true });
     const allowed = !ruling.refusal;
     const key = `${allowed} ${url}`;
@@ -231,13 +237,13 @@ export class Job implements RunningSandbox {
     if (!allowed) {
       session.notify(
         `A connection was refused. ${ruling.verdict.findings[0]?.reason}`,
-        untrusted('command', clip(url, 300)),
+        untrusted('command', [clip(url, 300), ...unshown].join('\n')),
       );
     }
     return allowed;
   }
 
-  #connection(url: string, addresses?: string[]): Effect {
+  #connection(url: string, addresses?: string[]): Extract<Effect, { kind: 'connect' }> {
     return { kind: 'connect', url, hosts: this.effect.hosts, client: this.effect.client, addresses };
   }
 

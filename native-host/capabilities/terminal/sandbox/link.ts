@@ -80,6 +80,10 @@ export class Link {
     server.listen(path, () => life.signal.aborted || chmodSync(path, 0o600));
   }
 
+  leadsOut(port: number): boolean {
+    return this.#ports.has(port);
+  }
+
   drop(port: Endpoint): void {
     this.#ports.get(port)?.abort();
     this.#ports.delete(port);

@@ -194,11 +194,12 @@ export class Runner {
     if (network || (!shares.loopback && (terminal || isServed))) {
       const own = new Link(this.#home, job.ended);
       link = own;
+      job.link = own;
       for (const port of shared && !client ? this.openPorts(job.session, workspace) : []) {
         const inner = await shared?.link();
         own.listen(port, (socket) => inner?.dial(socket, port));
       }
-      if (network) await job.giveNetwork(link);
+      if (network) await job.giveNetwork(link, machine.git?.programs);
       if (client) client.fill(link);
       else this.bridges.join(link, workspace, job.ended);
     }
