@@ -183,6 +183,17 @@ test.each(Object.keys(saves))("the owner's save of a protected file by %s stays 
   expect(app.read('.mcp.json')).toBe(how);
 });
 
+test('an old file in its place is held, since an idle program can have moved it there', async () => {
+  const [before, held] = [app.read('.mcp.json'), await heldAt('.mcp.json')];
+  app.write('old', 'made earlier');
+  await open('node watcher.js');
+  await sleep(2100);
+  await untilChecked();
+  renameSync(app.at('old'), app.at('.mcp.json'));
+  await expect.poll(() => heldAt('.mcp.json')).toHaveLength(held.length + 1);
+  await expect.poll(() => app.read('.mcp.json')).toBe(before);
+});
+
 test('a command cannot put its own content in the place of an approved edit', async () => {
   await open('echo up$?; until { echo planted > .mcp.json; } 2>/dev/null; do :; done');
   const owner = await consoleOf(stage);
