@@ -13,8 +13,12 @@ export const extensionContract = {
   setFence: { params: fenceSchema, result: nothing },
   /** Lets go of a tab that the owner has taken, which ends the calls in flight on it. */
   release: { params: z.object({ tab: tabIdSchema }), result: nothing },
-  /** Told to a browser that has windows. */
-  spareFocus: { params: noParams, result: nothing },
+  /** Told to a browser that has windows, with whether the desktop keeps those of agents from taking the keyboard. */
+  spareFocus: { params: z.object({ keptInBackground: z.boolean() }), result: nothing },
+  /** The windows that have a tab strip, oldest first. */
+  listWindows: { params: noParams, result: z.array(z.object({ id: z.number(), tabs: z.array(tabIdSchema) })) },
+  /** Gives the tab a window of its own if one of `owners` is in front of it, and says whether it did. */
+  moveFromBehind: { params: z.object({ tab: tabIdSchema, owners: z.array(tabIdSchema) }), result: z.boolean() },
   /** Opens a blank window behind all others, and gives its tab. */
   openWindow: { params: noParams, result: tabIdSchema },
   ping: { params: noParams, result: nothing },
@@ -25,4 +29,6 @@ export const extensionContract = {
 export const extensionHostContract = {
   ...ownerHostContract,
   ...driverHostContract,
+  /** The window is about to be given the keyboard for the owner. */
+  enterWindow: { params: z.object({ window: z.number() }), result: nothing },
 };

@@ -5,17 +5,20 @@ import { onSocketFailed, setFence } from '../worker/fence.ts';
 import { HostLink } from '../worker/host-link.ts';
 import { Screens } from '../worker/screens.ts';
 import { TabPorts } from '../worker/tab-ports.ts';
+import { focusWindow, listWindows, moveFromBehind, openWindow } from '../worker/windows.ts';
 
 export default defineBackground(() => {
-  const ports = new TabPorts();
+  const ports: TabPorts = new TabPorts((windowId) => focusWindow(host, windowId));
   const host: HostLink = new HostLink({
     ...createDriver({
       attach: (tab) => ports.attach(tab, host),
       reservePrefixes: () => host.peer.call('reservePrefixes', {}),
     }),
     release: ({ tab }) => ports.release(tab),
-    spareFocus: () => ports.spareFocus(),
-    openWindow: () => ports.openWindow(),
+    spareFocus: ({ keptInBackground }) => ports.spareFocus(keptInBackground),
+    openWindow,
+    listWindows,
+    moveFromBehind: ({ tab, owners }) => moveFromBehind(tab, owners),
     ping: () => {},
     openerOf: ({ tab }) => ports.openerOf(tab),
     stateChanged: (state) => screens.show(state),

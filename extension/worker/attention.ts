@@ -10,7 +10,7 @@ export class Attention {
   /** Open windows, the one last used at the end. A panel opens only in the very turn of a click, with no time to ask. */
   #windows: number[] = [];
 
-  constructor() {
+  constructor(focus: (windowId: number) => Promise<void>) {
     void browser.action.setBadgeBackgroundColor({ color: '#8a4b00' });
     const without = (id: number): number[] => this.#windows.filter((other) => other !== id);
     const add = ({ id, type }: browser.Windows.Window): void => {
@@ -24,7 +24,7 @@ export class Attention {
     browser.windows.onRemoved.addListener((id) => {
       this.#windows = without(id);
     });
-    browser.notifications.onClicked.addListener(() => this.#openPanel());
+    browser.notifications.onClicked.addListener(() => this.#openPanel(focus));
   }
 
   show(state: OwnerState): void {
@@ -48,9 +48,9 @@ export class Attention {
     this.#waiting = waiting;
   }
 
-  async #openPanel(): Promise<void> {
+  async #openPanel(focus: (windowId: number) => Promise<void>): Promise<void> {
     const windowId = this.#windows.at(-1);
     if (windowId === undefined) await browser.windows.create({ url: 'about:blank', focused: true });
-    else await Promise.all([chrome.sidePanel.open({ windowId }), browser.windows.update(windowId, { focused: true })]);
+    else await Promise.all([chrome.sidePanel.open({ windowId }), focus(windowId)]);
   }
 }

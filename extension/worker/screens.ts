@@ -4,7 +4,7 @@ import { type OwnerState, ownerContract, ownerHostContract, screenHostContract }
 import { type Handlers, Peer } from '../../protocol/rpc.ts';
 import { Attention } from './attention.ts';
 import type { HostLink } from './host-link.ts';
-import { tabIdOf } from './tab-ports.ts';
+import { focusWindow, tabIdOf } from './windows.ts';
 
 type Owner = typeof ownerHostContract;
 
@@ -21,7 +21,7 @@ export class Screens {
   readonly #open = new Map<Runtime.Port, Peer<typeof ownerContract, typeof screenHostContract>>();
   readonly #windows = new WeakMap<Runtime.Port, number>();
   readonly #host: HostLink;
-  readonly #attention = new Attention();
+  readonly #attention = new Attention((windowId) => focusWindow(this.#host, windowId));
 
   constructor(host: HostLink) {
     this.#host = host;

@@ -7,10 +7,8 @@ import { FocusGuard } from './focus-guard.ts';
 import type { HostLink } from './host-link.ts';
 import { PageLine } from './page-line.ts';
 import { tabClosed as closed, UnreachableTabs } from './unreachable-tabs.ts';
-import { openBehind, WindowGuard } from './window-guard.ts';
-
-export const tabIdOf = async (target: string): Promise<number | undefined> =>
-  (await chrome.debugger.getTargets()).find(({ id }) => id === target)?.tabId;
+import { WindowGuard } from './window-guard.ts';
+import { tabIdOf } from './windows.ts';
 
 /** The driver's ports, over `chrome.debugger` and the content script. The host names tabs by DevTools target id. */
 export class TabPorts {
@@ -20,9 +18,10 @@ export class TabPorts {
   readonly #losses = new WeakMap<AbortController, Promise<Failure>>();
   readonly #openers = new Map<number, number>();
   readonly #focusGuard = new FocusGuard();
+  readonly #windowGuard: WindowGuard;
 
-  constructor() {
-    new WindowGuard((tabId) => this.#focusGuard.enabled && this.#attached.has(tabId));
+  constructor(focus: (windowId: number) => Promise<void>) {
+    this.#windowGuard = new WindowGuard((tabId) => this.#focusGuard.enabled && this.#attached.has(tabId), focus);
     chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, params) =>
       this.#attached.get(tabId)?.cdp.emit(method, params, sessionId),
     );
@@ -94,15 +93,9 @@ export class TabPorts {
     await browser.tabs.sendMessage(tabId, 'released').catch(() => {});
   }
 
-  async openWindow(): Promise<string> {
-    const opened = await openBehind();
-    const target = (await chrome.debugger.getTargets()).find(({ tabId }) => tabId === opened);
-    if (opened === undefined || !target) throw closed();
-    return target.id;
-  }
-
-  spareFocus(): void {
+  spareFocus(keptInBackground: boolean): void {
     this.#focusGuard.enabled = true;
+    this.#windowGuard.keptInBackground = keptInBackground;
   }
 
   async #lose(tabId: number, life: AbortController | undefined): Promise<Failure> {

@@ -9,24 +9,21 @@ interface Move {
   at: number;
 }
 
-/** Opens a window behind all others. A window manager may put even an inactive one on top, until it is lowered. */
-export async function openBehind(): Promise<number | undefined> {
-  const { id, tabs } = await browser.windows.create({ url: 'about:blank', focused: false });
-  if (id !== undefined) await browser.windows.update(id, { focused: false });
-  return tabs?.[0]?.id;
-}
-
 /**
  * Chromium raises a window whenever a page opens a tab or a dialog in it, and has no setting against that. If the page is an
  * agent's and the owner was elsewhere, the keyboard goes straight back.
  */
 export class WindowGuard {
+  /** The desktop refuses the keyboard to agents' windows, which leaves only new ones to watch. */
+  keptInBackground = false;
+  readonly #focus: (windowId: number) => Promise<void>;
   /** The latest moves of the keyboard, oldest first. */
   #moves: Move[] = [];
   #opened: { windowId: number; home: number; at: number } | undefined;
 
   /** `isGuarded` says whether a tab is an agent's, in a browser that has windows. */
-  constructor(isGuarded: (tabId: number) => boolean) {
+  constructor(isGuarded: (tabId: number) => boolean, focus: (windowId: number) => Promise<void>) {
+    this.#focus = focus;
     browser.windows.onFocusChanged.addListener((to) => {
       this.#moves = [...this.#moves.slice(-5), { to, at: Date.now() }];
       this.#giveBack();
@@ -43,6 +40,7 @@ export class WindowGuard {
     const [at, moves] = [Date.now(), this.#moves];
     const [opened, source] = await Promise.all([browser.tabs.get(tabId), browser.tabs.get(sourceTabId)]);
     const { windowId = none } = opened;
+    if (this.keptInBackground && windowId === source.windowId) return;
     const home = moves.findLast((move) => move.to !== windowId || at - move.at > causeMs)?.to ?? none;
     // An owner who is watching this window sees what the page opens.
     if (home === source.windowId) return;
@@ -62,6 +60,6 @@ export class WindowGuard {
     if (!opened || this.#moves.at(-1)?.to !== opened.windowId || Date.now() - opened.at > causeMs) return;
     // Another program's window cannot be named. It gets the keyboard back when this one is put away.
     if (opened.home === none) void browser.windows.update(opened.windowId, { state: 'minimized' });
-    else void browser.windows.update(opened.home, { focused: true });
+    else void this.#focus(opened.home);
   }
 }

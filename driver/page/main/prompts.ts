@@ -10,7 +10,8 @@ const permissions = `Notification.requestPermission MediaDevices.prototype.getUs
   IdleDetector.requestPermission Document.prototype.requestStorageAccess queryLocalFonts getScreenDetails`;
 const choosers = `MediaDevices.prototype.getDisplayMedia USB.prototype.requestDevice HID.prototype.requestDevice
   Serial.prototype.requestPort Bluetooth.prototype.requestDevice Navigator.prototype.share
-  PaymentRequest.prototype.show showSaveFilePicker`;
+  PaymentRequest.prototype.show showSaveFilePicker DocumentPictureInPicture.prototype.requestWindow
+  HTMLVideoElement.prototype.requestPictureInPicture`;
 
 let isDriven = false;
 
@@ -89,6 +90,16 @@ function refuseOtherApps(): void {
   wrap('open', (native, [url]) => (isForOtherApp(String(url)) ? (note('otherApp') ?? null) : native()));
 }
 
+/** A new window would take the keyboard. Without the features that ask for one, the page gets a tab. */
+const openAsTab: Call = (native, args) => {
+  if (args.length > 2)
+    args[2] =
+      String(args[2])
+        .match(/\bno(?:opener|referrer)\b(?:\s*=\s*\w*)?/gi)
+        ?.join() ?? '';
+  return native();
+};
+
 /** An editor looks for more on the clipboard when the driver pastes text into it, which is no news to the agent. */
 function followClipboard(): void {
   let isPasting = false;
@@ -108,6 +119,7 @@ function followClipboard(): void {
 function install(): void {
   refuseOtherApps();
   followClipboard();
+  for (const path of ['open', 'Document.prototype.open']) wrap(path, openAsTab);
   wrap('print', () => note('print'));
   for (const path of permissions.split(/\s+/)) wrap(path, followRequest);
   for (const path of choosers.split(/\s+/)) wrap(path, refuseChooser);

@@ -5,6 +5,7 @@ import { Failure, outcomeUnknown } from '../../../protocol/errors.ts';
 import type { Caller, Params, Result } from '../../../protocol/rpc.ts';
 import type { SealedValue } from '../../../protocol/secrets.ts';
 import type { Session } from '../../kernel/sessions.ts';
+import type { AgentWindows } from './agent-windows.ts';
 import { type Driven, TabClosed, type TabRecord, type Tabs } from './tabs.ts';
 import type { Visits } from './visits.ts';
 
@@ -15,10 +16,15 @@ export interface Connection {
   driver: Caller<DriverContract>;
   tabs: Tabs;
   visits: Visits;
+  /** Where windows are on the owner's screen. */
+  windows?: AgentWindows | undefined;
 }
 
 /** The driver's methods that leave the page as it is. Any other, if it is cut short, has an unknown outcome. */
 const onlyLooks: readonly string[] = ['inspect', 'previousUrl', 'snapshot', 'read', 'find', 'screenshot', 'waitFor'];
+
+/** Those that can bring a tab or a dialog to the front. */
+const mayRaise: readonly string[] = ['navigate', 'back', 'act', 'upload', 'show'];
 
 /** A tab in the hands of one agent. It is the only way from a tool to the driver. */
 export class AgentTab {
@@ -56,6 +62,8 @@ export class AgentTab {
     params: Omit<Params<DriverContract, M>, 'tab'>,
     signal: AbortSignal,
   ): Promise<Result<DriverContract, M>> {
+    const { windows } = this.connection;
+    if (windows && !this.released.aborted && mayRaise.includes(method)) await windows.beforeAction(this.record);
     throwIfAborted(this.released);
     if (this.record.holder !== this.session) throw new Failure('denied', 'That tab is no longer yours.');
     // TypeScript cannot see that this puts back the one key that was omitted.

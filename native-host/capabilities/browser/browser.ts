@@ -18,7 +18,7 @@ import type { BrowserParts } from './parts.ts';
 import { BrowserPool, type Running } from './pool.ts';
 import { addressOf } from './provider-store.ts';
 import { SealedPages } from './sealed-pages.ts';
-import { maxTabsPerAgent, type TabRecord } from './tabs.ts';
+import { isOwners, maxTabsPerAgent, type TabRecord } from './tabs.ts';
 import type { Visits } from './visits.ts';
 
 type Preparer = (tab: AgentTab) => Promise<void> | void;
@@ -73,10 +73,7 @@ export class Browser {
     return all.every(({ headless }) => headless) ? 'headless' : 'visible';
   }
 
-  /** Whether a window shows a tab that is no agent's. The blank ones that Chaperone puts there do not count. */
   get ownerHasTab(): boolean {
-    const isOwners = ({ holder, url }: TabRecord): boolean =>
-      !(holder instanceof Session) && url !== '' && !url.startsWith('about:blank');
     return this.local.all.some(({ headless, tabs }) => !headless && tabs.all.some(isOwners));
   }
 

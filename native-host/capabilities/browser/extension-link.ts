@@ -6,19 +6,19 @@ import { toChunks } from '../../../protocol/chunks.ts';
 import { Failure } from '../../../protocol/errors.ts';
 import { extensionContract, extensionHostContract } from '../../../protocol/extension.ts';
 import type { OwnerConnection, OwnerState } from '../../../protocol/owner.ts';
-import { type Caller, type Params, Peer, type Result } from '../../../protocol/rpc.ts';
+import { type Caller, type Handlers, type Params, Peer, type Result } from '../../../protocol/rpc.ts';
 import { encodeFrame } from '../../base/frames.ts';
 import { readMessages } from '../../base/socket-peer.ts';
-import type { DriverServices } from './driver-services.ts';
 
 type Extension = typeof extensionContract;
 type WorkerPeer = Peer<Extension, typeof extensionHostContract>;
+type Services = Omit<Handlers<typeof extensionHostContract>, keyof OwnerConnection['handlers']>;
 export type ConnectOwner = (update: (state: OwnerState) => void) => OwnerConnection;
 
 const greetingSchema = z.object({ secret: z.string().regex(/^[0-9a-f]{64}$/) });
 
 /** Questions that change nothing. Asking again hides a worker that had died just before the call. */
-const repeatable: readonly string[] = ['ping', 'inspect', 'snapshot', 'previousUrl', 'openerOf'];
+const repeatable: readonly string[] = ['ping', 'inspect', 'snapshot', 'previousUrl', 'openerOf', 'listWindows'];
 
 /** Gives a relay's connection to the launch whose secret it knows. */
 export function acceptRelay(socket: Socket, links: () => ExtensionLink[]): void {
@@ -39,11 +39,11 @@ export class ExtensionLink implements Caller<Extension> {
   readonly connected = new Emitter();
   readonly lost = new Emitter();
   readonly #connectOwner: ConnectOwner;
-  readonly #services: DriverServices;
+  readonly #services: Services;
   readonly #ended: AbortSignal;
   #peer: WorkerPeer | undefined;
 
-  constructor(connectOwner: ConnectOwner, services: DriverServices, ended: AbortSignal) {
+  constructor(connectOwner: ConnectOwner, services: Services, ended: AbortSignal) {
     this.#connectOwner = connectOwner;
     this.#services = services;
     this.#ended = ended;

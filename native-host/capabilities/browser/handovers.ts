@@ -66,7 +66,7 @@ export class Handovers {
     const { browser, tab } = this.#find(id);
     if (agent === null) {
       browser.tabs.hand(tab, 'owner');
-      await browser.cdp.send('Target.activateTarget', { targetId: id });
+      await (browser.windows?.showToOwner(tab) ?? browser.cdp.send('Target.activateTarget', { targetId: id }));
       return;
     }
     const session = this.#sessions.all.find((each) => each.id === agent);

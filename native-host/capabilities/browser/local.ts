@@ -1,6 +1,7 @@
 import { within } from '../../../protocol/async.ts';
 import { Failure } from '../../../protocol/errors.ts';
 import { installed } from '../../base/package.ts';
+import { AgentWindows } from './agent-windows.ts';
 import type { Downloads } from './downloads.ts';
 import { driverServices } from './driver-services.ts';
 import { ExtensionLink } from './extension-link.ts';
@@ -33,7 +34,7 @@ export function startLocalBrowser(
   const life = new AbortController();
   const driver = new ExtensionLink(
     parts.connectOwner,
-    driverServices(() => tabs, parts),
+    { ...driverServices(() => tabs, parts), enterWindow: ({ window }) => windows?.enter(window) },
     life.signal,
   );
   const { cdp, exited, kill } = launchBrowser(path, home, headless, driver.secret);
@@ -44,7 +45,9 @@ export function startLocalBrowser(
     ...(headless ? {} : { openWindow: () => driver.call('openWindow', {}) }),
   });
   tabs.taken.on(({ id }) => driver.tell('release', { tab: id }));
-  if (!headless) driver.connected.on(() => driver.tell('spareFocus', {}));
+  const windows: AgentWindows | undefined = headless
+    ? undefined
+    : new AgentWindows({ cdp, driver, tabs, log, ended: life.signal });
   driver.lost.on(() =>
     reviveExtension(cdp, driver, tabs).catch((error: unknown) => log.debug({ err: error }, 'no revival')),
   );
@@ -78,5 +81,5 @@ export function startLocalBrowser(
     await within(closeMs, exited, kill);
     await exited;
   };
-  return { cdp, driver, tabs, visits, headless, ready, exited, ping, close };
+  return { cdp, driver, tabs, visits, windows, headless, ready, exited, ping, close };
 }

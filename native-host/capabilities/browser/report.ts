@@ -18,7 +18,7 @@ const notes: Record<Note, string> = {
   print: 'The page asked to print. The print dialog was not opened, and nothing was printed.',
   permission: 'The page asked for a permission, such as location, notifications or the camera. It was refused.',
   chooser:
-    'The page asked for a device, a screen, a passkey, a payment, sharing or a place to save. It was refused: only the owner can choose that.',
+    'The page asked for a device, a screen, a passkey, a payment, sharing, a floating window or a place to save. It was refused: only the owner can choose that.',
   localNetwork:
     "The browser's Local Network Access check refused a request from this public page to a local or private address.",
   dialogsDismissed: 'Dialogs of the page that was left were dismissed.',

@@ -54,6 +54,10 @@ export class TabClosed extends Failure {
   }
 }
 
+/** Whether the tab is no agent's. The blank ones that Chaperone opens do not count. */
+export const isOwners = ({ holder, url }: TabRecord): boolean =>
+  !(holder instanceof Session) && url !== '' && !url.startsWith('about:blank');
+
 function newOwnership(): AbortController {
   const ownership = new AbortController();
   setMaxListeners(0, ownership.signal);

@@ -1,0 +1,129 @@
+// The owner types with real keys while an agent's page opens all that a page can.
+import { expect, test } from 'vitest';
+import { consoleOf } from '../support/console.ts';
+import { desktopOf } from '../support/desktop.ts';
+import { eventually, ownerOf } from '../support/owner.ts';
+import { ref, sharedWorld } from '../support/world.ts';
+
+const openers = {
+  Link: '<a href=/child?link target=_blank>Link</a>',
+  Form: '<form action=/child?form method=post target=_blank><button name=sent value=yes>Form</button></form>',
+  Tab: `<button onclick="window.open('/child?tab')">Tab</button>`,
+  Popup: `<button onclick="window.open('/child?popup', '', 'width=300,height=200')">Popup</button>`,
+  Apart: `<button onclick="window.open('/child?apart', '', 'popup, NoReferrer')">Apart</button>`,
+  Document: `<button onclick="document.open('/child?document', '', 'width=300')">Document</button>`,
+  Frame: `<iframe></iframe><button onclick="frames[0].open(origin + '/child?frame', '', 'width=300')">Frame</button>`,
+  Timer: `<button onclick="setTimeout(() => window.open('/child?timer', '', 'width=300'), 900)">Timer</button>`,
+};
+const work = `<title>Work</title>${Object.values(openers).join('')}
+  <button onclick="setTimeout(() => confirm('Sure?'), 900)">Confirm</button>
+  <button onclick="print()">Print</button>
+  <button onclick="document.documentElement.requestFullscreen()">Fullscreen</button>
+  <button onclick="documentPictureInPicture.requestWindow()">Floating</button>
+  <button onclick="onbeforeunload = (event) => event.preventDefault(); location = '/child'">Leave</button>
+  <script>onmessage = ({ data }) => fetch('/heard' + data)</script>`;
+const child = `<title>Child</title><script>opener?.top.postMessage(location.search, '*')</script>`;
+
+const w = sharedWorld();
+let shared;
+function scene() {
+  shared ??= (async () => {
+    const desk = await desktopOf(w);
+    const owner = await ownerOf(w);
+    const notes = '<title>Notes</title><textarea autofocus></textarea>';
+    const site = await w.site({ '/': work, '/child': child, '/notes': notes }, 'act');
+    const editor = await desk.openEditor();
+    await desk.activate(editor.id);
+    const agent = await w.agent();
+    await agent.ok('browser_navigate', { url: site.origin });
+    const window = await desk.find('Work');
+    const title = () => desk.xdotool('getactivewindow', 'getwindowname');
+    const countTabs = async () => (await w.json('status')).tabs.length;
+
+    async function openEverything(dialogs = ['Confirm', 'Leave']) {
+      await agent.ok('browser_tabs', { action: 'select', index: 0 });
+      const page = await agent.ok('browser_navigate', { url: site.origin });
+      const click = (name) => agent.call('browser_click', { target: ref(page, name) });
+      for (const name of Object.keys(openers)) {
+        const before = await countTabs();
+        await click(name);
+        await expect.poll(countTabs, { message: name }).toBe(before + 1);
+        await agent.ok('browser_tabs', { action: 'select', index: 0 });
+      }
+      for (const name of ['Print', 'Floating', 'Fullscreen']) await click(name);
+      for (const name of dialogs) {
+        await click(name);
+        await eventually(() => agent.ok('browser_handle_dialog', { accept: name === 'Leave' }));
+      }
+    }
+
+    /** The owner presses `key` for a new tab or window, and opens a page to type in. */
+    async function openNotes(key, name) {
+      const before = (await owner.targets()).map(({ id }) => id);
+      await desk.xdotool('key', key);
+      await expect.poll(title).toContain('New Tab');
+      await eventually(async () => {
+        await desk.xdotool('key', 'ctrl+l', 'type', `${site.origin}/notes?${name}\n`);
+        await expect.poll(title, { timeout: 5000 }).toContain('Notes');
+      });
+      const page = await owner.attach(({ id, url }) => !before.includes(id) && url.endsWith(`/notes?${name}`));
+      await expect.poll(() => page.evaluate('document.hasFocus() && document.activeElement.type')).toBe('textarea');
+      return () => page.evaluate('document.activeElement.value');
+    }
+    return { desk, owner, site, editor, agent, window, openEverything, openNotes };
+  })();
+  return shared;
+}
+
+test('another program keeps every key and stays on top, and the pages work as they would', async () => {
+  const { desk, site, editor, openEverything } = await scene();
+  await expect.poll(async () => (await desk.stack()).at(-1)).toBe(editor.id);
+  const inFront = await desk.watchFront();
+  const typed = await desk.typeDuring(openEverything);
+  await expect.poll(editor.text, { timeout: 5000 }).toBe(typed);
+  expect(inFront()).toEqual([editor.id]);
+
+  const request = (url) => site.requests.find((each) => each.url === url);
+  expect(request('/child?form')).toMatchObject({ method: 'POST', body: 'sent=yes' });
+  expect(request('/child?popup').headers.referer).toBe(`${site.origin}/`);
+  expect(request('/child?apart').headers.referer).toBeUndefined();
+  const heard = site.requests.flatMap(({ url }) => /^\/heard\?(.*)/.exec(url)?.[1] ?? []);
+  expect(heard).toEqual(['tab', 'popup', 'document', 'frame', 'timer']);
+});
+
+test.each([
+  ['a click', ({ desk, window }) => desk.xdotool('mousemove', '--window', window, 700, 600, 'click', 1)],
+  ['the window switcher', ({ desk }) => desk.xdotool('keydown', 'alt', 'key', 'Tab', 'sleep', 0.3, 'keyup', 'alt')],
+  ['a task bar', ({ desk, window }) => desk.activate(window)],
+  [
+    'Take over',
+    async () => {
+      const { host } = await consoleOf(w);
+      await host.call('handTab', { tab: (await w.json('status')).tabs.at(-1).id, agent: null });
+    },
+  ],
+])("the owner enters an agent's window by %s", async (name, enter) => {
+  const { desk, editor, window, openNotes } = await scene();
+  await desk.activate(editor.id);
+  await expect.poll(() => desk.states(window)).toContain('BELOW');
+  await enter({ desk, window });
+  await expect.poll(async () => [await desk.focused(), (await desk.stack()).at(-1)]).toEqual([window, window]);
+  const text = await openNotes('ctrl+t', name.replaceAll(' ', ''));
+  await desk.xdotool('type', 'mine');
+  await expect.poll(text).toBe('mine');
+  await desk.xdotool('key', 'ctrl+w');
+});
+
+test.each([
+  ['a window of their own', 'ctrl+n'],
+  ["a tab of their own in the agent's window", 'ctrl+t'],
+])('the owner keeps every key in %s', async (_, key) => {
+  const { desk, window, openEverything, openNotes } = await scene();
+  await desk.activate(window);
+  const text = await openNotes(key, key.at(-1));
+  const own = await desk.focused();
+  const inFront = await desk.watchFront();
+  const typed = await desk.typeDuring(() => openEverything(['Confirm']));
+  await expect.poll(text, { timeout: 5000 }).toBe(typed);
+  expect(inFront()).toEqual([own]);
+});
