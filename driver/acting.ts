@@ -96,7 +96,7 @@ export async function answerDialog(
   if (JSON.stringify(dialog) !== JSON.stringify(judged))
     throw new Failure('changed', 'That dialog is no longer the open one, so nothing was answered.');
   return outcomeOf(tab, signal, async () => {
-    await tab.send('Page.handleJavaScriptDialog', { accept, promptText: text ?? tab.promptDefault });
+    await tab.answerDialog(accept, text ?? tab.promptDefault);
     await tab.changed.until(() => tab.dialog !== dialog, signal);
     if (accept && judged.type === 'beforeunload') await tab.expectNavigation(signal);
     else await tab.call(tab.port.topFrame, 'settle', {}, signal).catch(() => {});

@@ -20,7 +20,7 @@ async function makeWay(tab: Tab, url: string, signal: AbortSignal): Promise<void
   if (!webOrigin(url)) throw new Failure('denied', 'Only http and https pages can be used.');
   const { dialog } = tab;
   if (dialog) {
-    await tab.send('Page.handleJavaScriptDialog', { accept: false });
+    await tab.answerDialog(false);
     await tab.changed.until(() => tab.dialog !== dialog, signal);
   }
   if (!webOrigin(tab.url) || tab.navigating) return;

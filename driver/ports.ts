@@ -18,6 +18,8 @@ export interface TabPort {
   mayRead(origin: string): Promise<boolean>;
   /** Tells the agent that the page asks for a file. */
   chooserOpened(): void;
+  /** Runs `step` once the owner is in another window of this browser, unless `signal` aborts first. */
+  onceOwnerElsewhere?(step: () => Promise<void>, signal: AbortSignal): void;
   show(): Promise<void>;
   /** Aborts, with the cause, when the tab closes or can no longer be driven. */
   gone: AbortSignal;

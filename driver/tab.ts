@@ -42,6 +42,10 @@ export class Tab {
   readonly notes = new Set<Note>();
   /** Set while the document is being left, so that its dialogs are answered as they open. */
   leaving: { dismissed: number; leavesUnsaved: boolean } | undefined;
+  /** The browser's own dialog has been closed for the owner's sake, and `dialog` still waits for the agent. */
+  #isWithdrawn = false;
+  /** The agent has agreed to leave, after the page was made to stay. */
+  #mayLeave = false;
   readonly #id: string;
   /** By DevTools frame id, for the frames in the top document's process. */
   readonly #origins = new Map<string, string | undefined>();
@@ -112,6 +116,26 @@ export class Tab {
     return within(navigationStartMs, this.changed.until(began, signal), () => {});
   }
 
+  async answerDialog(accept: boolean, promptText?: string): Promise<void> {
+    if (!this.#isWithdrawn) return void (await this.send('Page.handleJavaScriptDialog', { accept, promptText }));
+    this.#isWithdrawn = false;
+    this.#mayLeave = accept;
+    if (accept) this.notes.add('leaveAgain');
+    this.#set({ dialog: undefined, navigating: false });
+  }
+
+  /** While a page asks whether to leave, Chromium drops all input to its other windows, the panel's included. */
+  #withdrawForOwner(): void {
+    const { dialog, port } = this;
+    const open = new AbortController();
+    const stop = this.changed.on(() => this.dialog !== dialog && open.abort());
+    open.signal.addEventListener('abort', stop);
+    port.onceOwnerElsewhere?.(async () => {
+      this.#isWithdrawn = true;
+      await port.cdp.send('Page.handleJavaScriptDialog', { accept: false });
+    }, open.signal);
+  }
+
   #set(change: Partial<Tab>): void {
     Object.assign(this, change);
     this.changed.emit();
@@ -157,11 +181,20 @@ export class Tab {
     cdp.on('Page.frameAttached', ({ frameId, parentFrameId }) => origins.set(frameId, origins.get(parentFrameId)));
     cdp.on('Page.frameDetached', ({ frameId }) => origins.delete(frameId));
     cdp.on('Page.frameNavigated', ({ frame }) => {
-      if (frame.id === this.#id) origins.clear();
+      if (frame.id === this.#id) {
+        origins.clear();
+        if (this.#isWithdrawn) void this.answerDialog(false);
+        this.#mayLeave = false;
+      }
       if (!frame.url.startsWith('about:')) origins.set(frame.id, webOrigin(frame.url));
     });
     cdp.on('Page.javascriptDialogOpening', ({ type, message, url, frameId, defaultPrompt }) => {
       const { leaving } = this;
+      if (this.#isWithdrawn) void this.answerDialog(false);
+      if (type === 'beforeunload' && this.#mayLeave) {
+        this.#mayLeave = false;
+        return void cdp.send('Page.handleJavaScriptDialog', { accept: true }).catch(() => {});
+      }
       if (leaving && (type !== 'beforeunload' || leaving.leavesUnsaved)) {
         cdp.send('Page.handleJavaScriptDialog', { accept: type === 'beforeunload' }).catch(() => {
           // Once the next document is on its way, the dialog can no longer be answered, and keeps that one waiting.
@@ -175,10 +208,12 @@ export class Tab {
       this.promptDefault = defaultPrompt;
       const origin = webOrigin(url) ?? origins.get(frameId) ?? 'null';
       this.#set({ dialog: { type, message: untrusted(origin, clip(message, 2000)) } });
+      if (type === 'beforeunload') this.#withdrawForOwner();
     });
     cdp.on('Page.javascriptDialogClosed', ({ result }) => {
       const stays = this.dialog?.type === 'beforeunload' && !result;
-      this.#set({ dialog: undefined, navigating: this.navigating && !stays });
+      this.#isWithdrawn &&= stays;
+      this.#set({ dialog: this.#isWithdrawn ? this.dialog : undefined, navigating: this.navigating && !stays });
     });
   }
 }

@@ -84,6 +84,7 @@ export const notesSchema = z
       'chooser',
       'localNetwork',
       'dialogsDismissed',
+      'leaveAgain',
     ]),
   )
   .optional();

@@ -8,7 +8,7 @@ import type { HostLink } from './host-link.ts';
 import { PageLine } from './page-line.ts';
 import { tabClosed as closed, UnreachableTabs } from './unreachable-tabs.ts';
 import { WindowGuard } from './window-guard.ts';
-import { tabIdOf } from './windows.ts';
+import { onceOwnerElsewhere, tabIdOf } from './windows.ts';
 
 /** The driver's ports, over `chrome.debugger` and the content script. The host names tabs by DevTools target id. */
 export class TabPorts {
@@ -74,6 +74,9 @@ export class TabPorts {
       },
       mayRead: (origin) => host.peer.call('mayRead', { tab: target, origin }),
       chooserOpened: () => host.peer.tell('chooserOpened', { tab: target }),
+      onceOwnerElsewhere: (step, signal) => {
+        if (this.#focusGuard.enabled) onceOwnerElsewhere(tabId, step, signal);
+      },
       show: async () => void (await browser.tabs.update(tabId, { active: true })),
     };
   }

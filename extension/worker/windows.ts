@@ -40,6 +40,23 @@ export async function moveFromBehind(target: string, owners: string[]): Promise<
   return true;
 }
 
+export function onceOwnerElsewhere(tabId: number, step: () => Promise<void>, signal: AbortSignal): void {
+  const { onFocusChanged } = browser.windows;
+  const check = async (entered?: number): Promise<void> => {
+    const [{ windowId }, all] = await Promise.all([browser.tabs.get(tabId), browser.windows.getAll()]);
+    // A window that the owner enters while a dialog blocks it does not call itself focused.
+    const owners = all.find(({ id, focused }) => (focused || id === entered) && id !== windowId);
+    if (owners?.id === undefined || !onFocusChanged.hasListener(listener)) return;
+    onFocusChanged.removeListener(listener);
+    await step();
+    if (!owners.focused) await browser.windows.update(owners.id, { focused: true });
+  };
+  const listener = (entered?: number): void => void check(entered).catch(() => onFocusChanged.removeListener(listener));
+  onFocusChanged.addListener(listener);
+  signal.addEventListener('abort', () => onFocusChanged.removeListener(listener));
+  listener();
+}
+
 /** For the owner. The host may be keeping the window in the background. */
 export async function focusWindow(host: HostLink, window: number): Promise<void> {
   await host.peer.call('enterWindow', { window }).catch(() => {});

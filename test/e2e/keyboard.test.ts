@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { consoleOf } from '../support/console.ts';
 import { desktopOf } from '../support/desktop.ts';
-import { eventually, ownerOf } from '../support/owner.ts';
+import { eventually, ownerOf, panelUrl } from '../support/owner.ts';
 import { ref, sharedWorld } from '../support/world.ts';
 
 const openers = {
@@ -96,6 +96,18 @@ test.each([
   ['the window switcher', ({ desk }) => desk.xdotool('keydown', 'alt', 'key', 'Tab', 'sleep', 0.3, 'keyup', 'alt')],
   ['a task bar', ({ desk, window }) => desk.activate(window)],
   [
+    'a notification',
+    async ({ desk, owner, agent }) => {
+      await w.cli('config', 'set', 'approvals.waitSeconds', '0');
+      await agent.call('browser_navigate', { url: (await w.site()).origin });
+      // Chromium draws its notifications in the lower right corner.
+      await eventually(async () => {
+        await desk.click({ x: 1180, y: 955 });
+        await expect.poll(owner.targets, { timeout: 3000 }).toContainEqual(expect.objectContaining({ url: panelUrl }));
+      });
+    },
+  ],
+  [
     'Take over',
     async () => {
       const { host } = await consoleOf(w);
@@ -106,7 +118,7 @@ test.each([
   const { desk, editor, window, openNotes } = await scene();
   await desk.activate(editor.id);
   await expect.poll(() => desk.states(window)).toContain('BELOW');
-  await enter({ desk, window });
+  await enter(await scene());
   await expect.poll(async () => [await desk.focused(), (await desk.stack()).at(-1)]).toEqual([window, window]);
   const text = await openNotes('ctrl+t', name.replaceAll(' ', ''));
   await desk.xdotool('type', 'mine');
@@ -127,3 +139,24 @@ test.each([
   await expect.poll(text, { timeout: 5000 }).toBe(typed);
   expect(inFront()).toEqual([own]);
 });
+
+test.each(['before', 'after'])(
+  'a page that asks whether to leave does not block an owner who came %s',
+  async (when) => {
+    const { desk, site, editor, agent, window, openNotes } = await scene();
+    await desk.activate(window);
+    const text = await openNotes('ctrl+n', when);
+    const own = await desk.focused();
+    if (when === 'after') await desk.activate(editor.id);
+    const page = await agent.ok('browser_navigate', { url: site.origin });
+    const leave = () => agent.ok('browser_click', { target: ref(page, 'Leave') });
+    expect(await leave()).toContain('(beforeunload)');
+    await desk.activate(own);
+    await eventually(async () => {
+      await desk.xdotool('mousemove', '--window', own, 80, 120, 'click', 1, 'type', 'x');
+      expect(await text()).toContain('x');
+    });
+    expect(await agent.ok('browser_handle_dialog', { accept: true })).toContain('The page was not left');
+    expect(await leave()).toContain('Child');
+  },
+);

@@ -1,6 +1,7 @@
 // A desktop with a window manager, on which the owner's keys and clicks are real ones.
 import assert from 'node:assert';
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { execa } from 'execa';
 import { eventually } from './owner.ts';
@@ -10,7 +11,9 @@ const windowManager = (process.env.DESKTOP_WM ?? 'openbox --sm-disable').split('
 
 /** Call before the host starts. */
 export async function desktopOf(world) {
-  const server = spawn('Xvfb', ['-displayfd', '1', '-nolisten', 'tcp', '-screen', '0', '1400x1000x24']);
+  // A server in another network namespace would take the same low number, and with it the socket's file.
+  const number = `:${randomInt(100, 50_000)}`;
+  const server = spawn('Xvfb', [number, '-displayfd', '1', '-nolisten', 'tcp', '-screen', '0', '1400x1000x24']);
   world.defer(() => server.kill());
   world.env.DISPLAY = `:${String((await once(server.stdout, 'data'))[0]).trim()}`;
   const options = { env: world.env, extendEnv: false };

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { within } from '../../../protocol/async.ts';
@@ -21,6 +22,7 @@ interface Parts {
 async function openDesktop({ cdp, log, ended }: Parts): Promise<BackgroundWindows | undefined> {
   if (process.platform !== 'linux' || !process.env.DISPLAY || process.env.WAYLAND_DISPLAY) return undefined;
   const life = new AbortController();
+  setMaxListeners(0, life.signal);
   ended.addEventListener('abort', () => life.abort());
   try {
     const { processInfo } = await cdp.send('SystemInfo.getProcessInfo');
@@ -47,8 +49,8 @@ export class AgentWindows {
     this.#parts = parts;
     this.#desktop = openDesktop(parts);
     driver.connected.on(async () => {
-      const desktop = await within(desktopMs, this.#desktop, () => undefined);
-      driver.tell('spareFocus', { keptInBackground: desktop !== undefined });
+      driver.tell('spareFocus', { keptInBackground: false });
+      if (await this.#desktop) driver.tell('spareFocus', { keptInBackground: true });
     });
     void this.#desktop.then((desktop) => desktop?.changed.on(() => this.#update()));
     tabs.acquired.on(() => this.#update());

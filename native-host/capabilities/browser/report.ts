@@ -22,6 +22,8 @@ const notes: Record<Note, string> = {
   localNetwork:
     "The browser's Local Network Access check refused a request from this public page to a local or private address.",
   dialogsDismissed: 'Dialogs of the page that was left were dismissed.',
+  leaveAgain:
+    'The page was not left: its dialog blocked the owner, and had to be closed. Repeat the step, and it leaves without asking.',
   editorPart:
     'An editor shows only a part of its text. browser_read has the rest; browser_type with oldText changes one passage.',
   editorUnread:

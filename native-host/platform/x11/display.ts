@@ -1,4 +1,5 @@
 // A connection to the X server of $DISPLAY, with the window manager's conventions (ICCCM and EWMH) by name.
+import { connect } from 'node:net';
 import x11, { type Client, type Recorder, type Setup } from 'x11';
 import { deferred, orAbort } from '../../../protocol/async.ts';
 
@@ -48,14 +49,16 @@ export class Display {
 
   /** The connection lasts until `life` aborts, and aborts it if the server goes first. */
   static async open(life: AbortController): Promise<Display> {
+    const number = /^(?:unix)?:(\d+)/.exec(process.env.DISPLAY ?? '')?.[1];
+    if (!number) throw new Error('The display is not on this machine.');
+    // Left to itself, the library would go on to try TCP.
+    const stream = connect({ path: `/tmp/.X11-unix/X${number}`, signal: life.signal });
     const setup = await reply<Setup>((done) =>
-      // Any request can name a window that has just closed.
-      x11.createClient({ shm: false, disableBigRequests: true }, done).on('error', () => {}),
+      // With this `auth` it reads the cookie file. Later errors are of windows that have just closed.
+      x11.createClient({ stream, auth: undefined, disableBigRequests: true }, done).on('error', () => {}),
     );
     const { client } = setup;
-    client.on('end', () => life.abort());
-    if (life.signal.aborted) client.stream.destroy();
-    life.signal.addEventListener('abort', () => client.stream.destroy());
+    stream.once('close', () => life.abort());
     const atoms = names.map(async (name) => [name, await reply((done) => client.InternAtom(false, name, done))]);
     return new Display(setup, Object.fromEntries(await orAbort(Promise.all(atoms), life.signal)), life.signal);
   }

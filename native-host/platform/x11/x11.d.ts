@@ -1,5 +1,7 @@
 // The part of the package that is used here. It comes without types.
 declare module 'x11' {
+  import type { Socket } from 'node:net';
+
   type Done<T> = (error: Error | null | undefined, result: T) => unknown;
   type Range = { first: number; last: number };
   type Ranges = { coreRequests?: Range; deliveredEvents?: Range }[];
@@ -18,9 +20,8 @@ declare module 'x11' {
 
   export interface Client {
     screenNum: number | string;
-    stream: { destroy(): void };
     on(name: 'event', listener: (event: { name?: string; atom?: number }) => void): void;
-    on(name: 'error' | 'end', listener: () => void): void;
+    on(name: 'error', listener: () => void): void;
     require(name: 'record', done: Done<Recorder>): void;
     AllocID(): number;
     InternAtom(onlyIfExists: false, name: string, done: Done<number>): void;
@@ -48,7 +49,7 @@ declare module 'x11' {
 
   const x11: {
     eventMask: Record<'PropertyChange' | 'StructureNotify', number>;
-    createClient(options: { shm: false; disableBigRequests: true }, done: Done<Setup>): Client;
+    createClient(options: { stream: Socket; auth: undefined; disableBigRequests: true }, done: Done<Setup>): Client;
   };
   export default x11;
 }
