@@ -58,15 +58,17 @@ function scene() {
     }
 
     /** The owner presses `key` for a new tab or window, and opens a page to type in. */
-    async function openNotes(key, name) {
+    async function openNotes(key) {
       const before = (await owner.targets()).map(({ id }) => id);
       await desk.xdotool('key', key);
+      const page = await owner.attach(({ id, type }) => type === 'page' && !before.includes(id));
+      // Chromium drops an address that is entered while its new tab page loads.
+      await eventually(async () =>
+        expect(await page.evaluate('location.protocol + document.readyState')).toBe('chrome:complete'),
+      );
       await expect.poll(title).toContain('New Tab');
-      await eventually(async () => {
-        await desk.xdotool('key', 'ctrl+l', 'type', `${site.origin}/notes?${name}\n`);
-        await expect.poll(title, { timeout: 5000 }).toContain('Notes');
-      });
-      const page = await owner.attach(({ id, url }) => !before.includes(id) && url.endsWith(`/notes?${name}`));
+      await desk.xdotool('key', 'ctrl+l', 'type', `${site.origin}/notes\n`);
+      await expect.poll(title).toContain('Notes');
       await expect.poll(() => page.evaluate('document.hasFocus() && document.activeElement.type')).toBe('textarea');
       return () => page.evaluate('document.activeElement.value');
     }
@@ -114,13 +116,13 @@ test.each([
       await host.call('handTab', { tab: (await w.json('status')).tabs.at(-1).id, agent: null });
     },
   ],
-])("the owner enters an agent's window by %s", async (name, enter) => {
+])("the owner enters an agent's window by %s", async (_, enter) => {
   const { desk, editor, window, openNotes } = await scene();
   await desk.activate(editor.id);
   await expect.poll(() => desk.states(window)).toContain('BELOW');
   await enter(await scene());
   await expect.poll(async () => [await desk.focused(), (await desk.stack()).at(-1)]).toEqual([window, window]);
-  const text = await openNotes('ctrl+t', name.replaceAll(' ', ''));
+  const text = await openNotes('ctrl+t');
   await desk.xdotool('type', 'mine');
   await expect.poll(text).toBe('mine');
   await desk.xdotool('key', 'ctrl+w');
@@ -132,7 +134,7 @@ test.each([
 ])('the owner keeps every key in %s', async (_, key) => {
   const { desk, window, openEverything, openNotes } = await scene();
   await desk.activate(window);
-  const text = await openNotes(key, key.at(-1));
+  const text = await openNotes(key);
   const own = await desk.focused();
   const inFront = await desk.watchFront();
   const typed = await desk.typeDuring(() => openEverything(['Confirm']));
@@ -145,7 +147,7 @@ test.each(['before', 'after'])(
   async (when) => {
     const { desk, site, editor, agent, window, openNotes } = await scene();
     await desk.activate(window);
-    const text = await openNotes('ctrl+n', when);
+    const text = await openNotes('ctrl+n');
     const own = await desk.focused();
     if (when === 'after') await desk.activate(editor.id);
     const page = await agent.ok('browser_navigate', { url: site.origin });
