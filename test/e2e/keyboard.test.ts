@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { consoleOf } from '../support/console.ts';
 import { desktopOf } from '../support/desktop.ts';
 import { eventually, ownerOf, panelUrl } from '../support/owner.ts';
-import { ref, sharedWorld } from '../support/world.ts';
+import { ref, sharedWorld, world } from '../support/world.ts';
 
 const openers = {
   Link: '<a href=/child?link target=_blank>Link</a>',
@@ -162,3 +162,12 @@ test.each(['before', 'after'])(
     expect(await leave()).toContain('Child');
   },
 );
+
+test('doctor says whether the keyboard is kept, and if not, why', async () => {
+  const own = world();
+  await desktopOf(own);
+  const display = async () => (await own.json('doctor', '--no-launch')).checks.find(({ name }) => name === 'display');
+  expect(await display()).toMatchObject({ state: 'ok', detail: expect.stringContaining('background') });
+  own.env.WAYLAND_DISPLAY = 'wayland-test';
+  expect(await display()).toMatchObject({ state: 'warn', detail: expect.stringContaining('not X11') });
+});

@@ -92,10 +92,29 @@ const browser: Look = (home) => {
   return warn(`${path} runs with --no-sandbox, because you are root`, 'Run Chaperone as an ordinary user.');
 };
 
-const display: Look = () =>
-  hasDisplay()
-    ? ok('the browser can open a window')
-    : warn('there is none, so the browser runs headless', 'Run `chaperone start` to answer approvals in a terminal.');
+const display: Look = async () => {
+  if (!hasDisplay()) {
+    return warn(
+      'there is none, so the browser runs headless',
+      'Run `chaperone start` to answer approvals in a terminal.',
+    );
+  }
+  const { BackgroundWindows } = await import('../../platform/x11/background-windows.ts');
+  const life = new AbortController();
+  try {
+    await within(answerMs, BackgroundWindows.open(process.pid, life), () => {
+      throw new Error('The display does not answer.');
+    });
+    return ok("the browser can open a window, and agents' windows stay in the background");
+  } catch (error) {
+    return warn(
+      `a tab that an agent's page opens may take the keyboard for a moment. ${messageOf(error)}`,
+      'To rule that out, give agents `--headless`.',
+    );
+  } finally {
+    life.abort();
+  }
+};
 
 const extension: Look = () => {
   const missing = Object.values(installed).find((path) => !existsSync(path));

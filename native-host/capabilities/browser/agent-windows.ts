@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { within } from '../../../protocol/async.ts';
@@ -20,9 +19,7 @@ interface Parts {
 }
 
 async function openDesktop({ cdp, log, ended }: Parts): Promise<BackgroundWindows | undefined> {
-  if (process.platform !== 'linux' || !process.env.DISPLAY || process.env.WAYLAND_DISPLAY) return undefined;
   const life = new AbortController();
-  setMaxListeners(0, life.signal);
   ended.addEventListener('abort', () => life.abort());
   try {
     const { processInfo } = await cdp.send('SystemInfo.getProcessInfo');

@@ -12,6 +12,7 @@ const passingMs = 200;
 const fromPager = 2;
 const inputHint = 1;
 const hintWords = 9;
+const notX11 = 'The desktop is not X11.';
 
 /** The windows of one browser on an X display. */
 export class BackgroundWindows {
@@ -40,10 +41,12 @@ export class BackgroundWindows {
 
   /** Fails, with the reason, on a desktop where the owner might not get into such a window. */
   static async open(pid: number, life: AbortController): Promise<BackgroundWindows> {
+    if (process.platform !== 'linux' || process.env.WAYLAND_DISPLAY) throw new Error(notX11);
     const display = await Display.open(life);
-    if (await display.has('XWAYLAND')) throw new Error('A Wayland compositor manages the windows.');
+    if (await display.has('XWAYLAND')) throw new Error(notX11);
     const supported = await display.numbers(display.root, '_NET_SUPPORTED');
-    if (!supported.includes(display.atoms._NET_WM_STATE_BELOW)) throw new Error('No window can be kept below.');
+    if (!supported.includes(display.atoms._NET_WM_STATE_BELOW))
+      throw new Error('No window manager keeps windows below.');
     return new BackgroundWindows(display, await FocusOffers.start(display, await Display.open(life)), pid);
   }
 

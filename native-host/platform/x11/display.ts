@@ -1,4 +1,5 @@
 // A connection to the X server of $DISPLAY, with the window manager's conventions (ICCCM and EWMH) by name.
+import { setMaxListeners } from 'node:events';
 import { connect } from 'node:net';
 import x11, { type Client, type Recorder, type Setup } from 'x11';
 import { deferred, orAbort } from '../../../protocol/async.ts';
@@ -51,6 +52,7 @@ export class Display {
   static async open(life: AbortController): Promise<Display> {
     const number = /^(?:unix)?:(\d+)/.exec(process.env.DISPLAY ?? '')?.[1];
     if (!number) throw new Error('The display is not on this machine.');
+    setMaxListeners(0, life.signal);
     // Left to itself, the library would go on to try TCP.
     const stream = connect({ path: `/tmp/.X11-unix/X${number}`, signal: life.signal });
     const setup = await reply<Setup>((done) =>
