@@ -114,6 +114,19 @@ test("the undo of one file spares all that is left of another, and keeps git's r
   expect([git('log', '--format=%s'), git('ls-files'), app.text('a')]).toEqual(['first\n', '', 'a2\n']);
 });
 
+test('files under a folder called app.git are undone one by one, and so is a change of permissions', async () => {
+  const w = world();
+  const app = folderWith(join(w.folder, 'app.git/main'), { a: 'a', b: 'b', run: '' });
+  await w.cli('workspace', 'add', app.root, '--write', '--terminal');
+  const agent = await w.agent();
+  const before = app.state();
+  await agent.ok('terminal_exec', { command: 'echo 2 | tee -a a b; chmod 755 run' });
+  await w.cli('undo', '--confirm', '--file', app.at('a'));
+  expect([app.text('a'), app.text('b')]).toEqual(['a', 'b2\n']);
+  await w.cli('undo', '--confirm');
+  expect(app.state()).toEqual(before);
+});
+
 test('undo beside a terminal restores what other programs run, but never what was planted', async () => {
   const { w, app, agent, undo } = await scene({ '.vscode/tasks.json': 'mine' }, { policyProfile: 'trusted' });
   await agent.ok('fs_delete', { path: '.vscode', recursive: true });

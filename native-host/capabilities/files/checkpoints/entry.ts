@@ -48,7 +48,12 @@ export type Checkpoint = z.infer<typeof checkpointSchema>;
 export type Keep = (bytes: Buffer) => Promise<string | undefined>;
 
 /** Undefined for pipes, sockets and devices. Without `keep`, a file's content is not read. */
-export async function capture(path: string, stats: Stats, keep: Keep | undefined): Promise<Entry | undefined> {
+export async function capture(
+  path: string,
+  stats: Stats,
+  keep: Keep | undefined,
+  ofGit = false,
+): Promise<Entry | undefined> {
   const mode = stats.mode & 0o777;
   if (stats.isDirectory()) return { kind: 'folder', mode };
   if (stats.isSymbolicLink()) {
@@ -63,7 +68,7 @@ export async function capture(path: string, stats: Stats, keep: Keep | undefined
     size: stats.size,
     modified: stats.mtimeMs,
     hash: bytes && (await keep?.(bytes)),
-    sense: bytes && senseOf(path, bytes),
+    sense: ofGit ? bytes && senseOf(path, bytes) : undefined,
   };
 }
 
@@ -74,6 +79,10 @@ export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
   if (a.sense && b.sense) return a.sense === b.sense;
   return a.mode === b.mode && (a.hash && b.hash ? a.hash === b.hash : a.size === b.size && a.modified === b.modified);
 }
+
+/** Whether it is to a repository's refs or index. The path cannot tell: `app.git` may hold worktrees. */
+export const isGits = ({ before, after }: Change): boolean =>
+  [before, after].some((entry) => entry?.kind === 'file' && entry.sense !== undefined);
 
 export const hashOf = (entry: Entry | undefined): string | undefined =>
   entry?.kind === 'file' ? entry.hash : undefined;

@@ -1,9 +1,7 @@
 // The share of a checkpoint that belongs to one file or folder.
 import { resolve } from 'node:path';
 import { isWithin } from '../../../policy/paths.ts';
-import type { Change, Checkpoint } from './entry.ts';
-
-const isGits = ({ path }: Change): boolean => path.includes('.git/');
+import { type Checkpoint, isGits } from './entry.ts';
 
 /** What must be taken back to undo `name`, which is absolute or as in the summary. Undefined if it had no part. */
 export function partOf(checkpoint: Checkpoint, name: string): Checkpoint | undefined {

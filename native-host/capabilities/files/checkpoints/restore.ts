@@ -12,7 +12,7 @@ import { fileNames } from '../workspace/place.ts';
 import { decode, isBinary } from '../workspace/text.ts';
 import { walk } from '../workspace/walk.ts';
 import { digestOf } from './copies.ts';
-import { type Change, type Checkpoint, capture, type Entry, hashOf, isSame, maxDiffBytes } from './entry.ts';
+import { type Change, type Checkpoint, capture, type Entry, hashOf, isGits, isSame, maxDiffBytes } from './entry.ts';
 import type { Store } from './store.ts';
 import { nameIn } from './summary.ts';
 
@@ -32,7 +32,7 @@ const statsOf = (path: string): Stats | undefined => ifReachable(() => atEntry(p
 async function stepOf(change: Change, paths: Set<string>, store: Store): Promise<Step | undefined> {
   const { path, before, after } = change;
   const stats = statsOf(path);
-  const now = stats && (await capture(path, stats, digestOf));
+  const now = stats && (await capture(path, stats, digestOf, isGits(change)));
   if (isSame(now, before)) return undefined;
   if (before?.kind === 'file' && !(before.hash && (await store.copy(before.hash)))) {
     return { ...change, now, action: now ? 'uncovered' : 'lost', conflict: false };
