@@ -260,6 +260,22 @@ test("a command's secrets are in no report, and the log has the command whole", 
   expect(await w.cli('audit', 'tail', '--json')).toContain(command);
 });
 
+test("the page's diffs show permissions, symlinks and line ends, and no password from settings", async () => {
+  const w = world();
+  const app = folderWith(join(w.folder, 'app'), { run: 'x\n', dos: 'x\r\n' });
+  await w.cli('workspace', 'add', app.root, '--write', '--terminal');
+  const agent = await w.agent();
+  await agent.ok('terminal_exec', { command: 'chmod 755 run; ln -s run link; echo x > dos' });
+  await agent.ok('fs_write', { path: 'db.yml', content: 'db:\n  user: ada\n  password: hunter2\n' });
+  await agent.ok('fs_write', { path: 'db.ts', content: "let token: string;\nopen('pg://ada:hunter3@db');\n" });
+  const file = join(w.folder, 'report.html');
+  await w.cli('report', '--html', file);
+  const html = readFileSync(file, 'utf8');
+  const parts = ['permissions 644 → 755', '+symlink to run', 'only line ends', 'user: ada', 'let token: string;'];
+  for (const part of parts) expect(html).toContain(part);
+  expect(html).not.toContain('hunter');
+});
+
 test('the notify command gets a waiting request on stdin, from outside every workspace, and cannot answer', async () => {
   const w = world();
   const out = join(w.folder, 'told');

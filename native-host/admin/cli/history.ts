@@ -7,7 +7,7 @@ import { groupSchema, type History } from '../../../protocol/history.ts';
 import { agentIdOf } from '../../../protocol/owner.ts';
 import { parseInput } from '../../../protocol/rpc.ts';
 import { findHome, type Home, typedPath } from '../../base/home.ts';
-import { redact } from '../../base/redact.ts';
+import { redactUrls } from '../../base/redact.ts';
 import type { Checkpoints } from '../../capabilities/files/checkpoints/checkpoints.ts';
 import { readConfig } from '../../kernel/config/file.ts';
 import { realPath } from '../../platform/paths.ts';
@@ -25,8 +25,13 @@ function ofAgent(history: History, typed: string): History {
   throw new Failure('not_found', 'No agent with that id or name did anything in this time. Try a longer --since.');
 }
 
-/** The page may be passed on, so its diffs are redacted as an agent's replies are. */
+/** In these a name such as `password` stands before its value. In code it mostly stands before a type or a call. */
+const settingsFile = /(?:\.(?:ya?ml|jsonc?|toml|ini|cfg|conf|config|properties|xml|tfvars)|(?:^|\/)\.\w+rc)$/i;
+
+/** The page may be passed on, so its diffs are redacted. */
 async function pageOf(history: History, checkpoints: Checkpoints): Promise<string> {
+  const { Redactor } = await import('../../capabilities/devtools/secrets.ts');
+  const byName = new Redactor([]);
   const rows = history.agents.flatMap(({ groups }) => groupSchema.options.flatMap((group) => groups[group].rows));
   const diffs = new Map<string, string>();
   let room = maxDiffCharacters;
@@ -34,7 +39,11 @@ async function pageOf(history: History, checkpoints: Checkpoints): Promise<strin
     for (const { path } of state === 'undoable' ? files : []) {
       const diff = (room > 0 && (await checkpoints.diff(checkpoint, path))) || '';
       room -= diff.length;
-      diffs.set(`${checkpoint} ${path}`, redact(diff));
+      const plain = redactUrls(diff);
+      diffs.set(
+        `${checkpoint} ${path}`,
+        settingsFile.test(path) ? plain.replace(/.+/g, (line) => byName.text(line)) : plain,
+      );
     }
   }
   const { historyPage } = await import('../../frontends/history/html.ts');

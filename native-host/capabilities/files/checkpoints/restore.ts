@@ -60,16 +60,25 @@ export const canMoveBack = ({ move }: Checkpoint): boolean => !move || Boolean(s
 /** From the store, or from the file itself while it still has these bytes. */
 async function textOf(path: string, entry: Entry | undefined, store: Store): Promise<string | undefined> {
   if (!entry) return '';
+  if (entry.kind === 'link') return `symlink to ${entry.target}\n`;
   const hash = hashOf(entry);
   if (!hash || isSecretPath(path) || entry.kind !== 'file' || entry.size > maxDiffBytes) return undefined;
   const bytes = (await store.copy(hash)) ?? ifReachable(() => withFile(path, (file) => readAt(file, 0, maxDiffBytes)));
   return bytes && !isBinary(bytes) && (await digestOf(bytes)) === hash ? decode(bytes).text : undefined;
 }
 
-export async function forwardDiff({ path, before, after }: Change, store: Store): Promise<string | undefined> {
+function modeNote(change: Change): string | undefined {
+  const [old, next] = [change.before, change.after].map((it) => it?.kind === 'file' && it.mode.toString(8));
+  return old && next && old !== next && !isGits(change) ? `@@ permissions ${old} → ${next} @@` : undefined;
+}
+
+export async function forwardDiff(change: Change, store: Store): Promise<string | undefined> {
+  const { path, before, after } = change;
   const [old, next] = [await textOf(path, before, store), await textOf(path, after, store)];
   await breathe();
-  return old === undefined || next === undefined ? undefined : diffText(old, next) || undefined;
+  const differs = old !== undefined && next !== undefined && old !== next;
+  const text = differs && (diffText(old, next) || '@@ only line ends differ @@');
+  return [modeNote(change), text].filter(Boolean).join('\n') || undefined;
 }
 
 /** `rest` is what the undo leaves out. A file that it lost counts too: one that is removed may be all that is left of it. */
