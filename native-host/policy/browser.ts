@@ -28,6 +28,8 @@ export const browserEffects = [
     text: z.string().optional(),
     /** The text goes into a field for a password or card number. */
     secret: z.boolean().optional(),
+    /** The field only has the name of a secret, as `api_key` does. That keeps its text out of the log. */
+    secretByName: z.boolean().optional(),
   }),
   z.object({ kind: z.literal('paste'), url: z.string() }),
 ] as const;

@@ -1,7 +1,9 @@
 // `{{secret:NAME}}` in the typing tools, and the refusal to look into a page that holds a secret.
 import type { ElementInfo } from '../../protocol/actions.ts';
 import { Failure } from '../../protocol/errors.ts';
+import { isSecretName } from '../../protocol/secret-names.ts';
 import { webOrigin } from '../../protocol/text.ts';
+import { editOf } from '../capabilities/network/edits.ts';
 import type { Effect } from '../policy/effects.ts';
 import { secretNamedIn, storedName } from '../policy/secret-bindings.ts';
 import { addressOf, inputTo, type SeenPage } from './page.ts';
@@ -35,7 +37,10 @@ export async function lookAtSecrets(page: SeenPage, texts: string[], context: Co
 /** The effects of typing `text` into the element at `index`. */
 export function typing(page: TypedPage, index: number, element: ElementInfo, text: string): Effect[] {
   const sealed = page.sealed[index];
-  if (!sealed) return [inputTo(page, element, 'type', text)];
+  // The same name masks the field in the request that sends it.
+  const { kind, name, label } = editOf(element);
+  const secretByName = (kind === 'text' && isSecretName(name || label)) || undefined;
+  if (!sealed) return [{ ...inputTo(page, element, 'type', text), secretByName }];
   return [
     inputTo(page, element, 'type'),
     { kind: 'sealed', use: 'type', url: addressOf(page, element), field: element.takes, ...sealed },

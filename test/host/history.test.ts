@@ -276,6 +276,21 @@ test("the page's diffs show permissions, symlinks and line ends, and no password
   expect(html).not.toContain('hunter');
 });
 
+test('what is typed into a field with the name of a secret is in neither the log nor a report', async () => {
+  const w = world();
+  const fields =
+    '<input name=api_key aria-label=Key><input aria-label="Access token"><input name=note aria-label=Note>';
+  const site = await w.site({ '/': `<form method=post>${fields}<button>Save</button></form>` }, 'act');
+  const agent = await w.agent();
+  await agent.ok('browser_navigate', { url: site.origin });
+  await agent.ok('browser_fill_form', { fields: [{ target: 'textbox "Access token"', value: 'hunter2' }] });
+  await agent.ok('browser_type', { target: 'textbox "Note"', text: 'Tea' });
+  await agent.ok('browser_type', { target: 'textbox "Key"', text: 'hunter3', submit: true });
+  expect(site.posts()[0].body).toBe('api_key=hunter3&note=Tea');
+  expect(JSON.stringify(await w.audit())).not.toContain('hunter');
+  expect(await w.cli('report')).toMatch(/Typed "Tea" into "Note".*\n.*Typed a secret into "Key", with Enter/);
+});
+
 test('the notify command gets a waiting request on stdin, from outside every workspace, and cannot answer', async () => {
   const w = world();
   const out = join(w.folder, 'told');

@@ -54,8 +54,8 @@ const control = (element = 'the page'): Theirs => {
 const pageOf = (url: string, title?: string): Sentence => [' on ', place(title || parseUrl(url)?.host || url)];
 
 function inputPhrase(effect: Extract<Effect, { kind: 'input' }>, { title }: Entry, all: Effect[]): Phrase {
-  const { action, element, text = '', secret, url } = effect;
-  const [on, value] = [pageOf(url, title), secret ? 'a secret' : named(text)];
+  const { action, element, text = '', secret, secretByName, url } = effect;
+  const [on, value] = [pageOf(url, title), secret || secretByName ? 'a secret' : named(text)];
   const inputs = all.filter((each) => each.kind === 'input');
   const submits = inputs.length > 1 && inputs.at(-1)?.action === 'press' && inputs.at(-1)?.text === 'Enter';
   const filled = submits ? inputs.slice(0, -1) : inputs;

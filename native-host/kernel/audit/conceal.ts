@@ -11,7 +11,9 @@ export function secretsOf(typed: readonly string[], effects: readonly Effect[]):
   const passages = effects.flatMap((effect) => (effect.kind === 'flow' && effect.passage) || []);
   const inputs = effects.filter((effect) => effect.kind === 'input');
   // A dialog does not say whether it asks for a password, nor does a file whether it holds one.
-  const secret = inputs.filter(({ secret, action }) => secret || action === 'answer' || passages.length > 0);
+  const secret = inputs.filter(
+    ({ secret, secretByName, action }) => secret || secretByName || action === 'answer' || passages.length > 0,
+  );
   const unexplained = typed.filter((text) => !inputs.some((input) => input.text === text));
   return [...passages, ...secret.flatMap(({ text }) => text ?? []), ...unexplained];
 }
