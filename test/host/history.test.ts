@@ -291,6 +291,24 @@ test('what is typed into a field with the name of a secret is in neither the log
   expect(await w.cli('report')).toMatch(/Typed "Tea" into "Note".*\n.*Typed a secret into "Key", with Enter/);
 });
 
+test("a change made while two agents' commands ran is not put down to either alone", async () => {
+  const w = world();
+  const app = folderWith(join(w.folder, 'app'), {});
+  await w.cli('workspace', 'add', app.root, '--write', '--terminal');
+  const [one, other] = [await w.agent(), await w.agent()];
+  const waiting = one.ok('terminal_exec', { command: 'touch begun; until [ -e made ]; do sleep 0.1; done' });
+  await expect.poll(() => existsSync(app.at('begun'))).toBe(true);
+  await Promise.all([waiting, other.ok('terminal_exec', { command: 'touch made' })]);
+  await other.ok('terminal_exec', { command: 'touch alone' });
+  const rows = (await w.json('report')).agents.flatMap(({ groups }) => groups.changed.rows);
+  const notesOn = (name) =>
+    rows
+      .filter(({ changes }) => changes.some(({ files }) => files.some(({ path }) => path === name)))
+      .map(({ note }) => note);
+  expect(notesOn('made')).toEqual(Array(2).fill(expect.stringContaining("another agent's command")));
+  expect(notesOn('alone')).toEqual([undefined]);
+});
+
 test('the notify command gets a waiting request on stdin, from outside every workspace, and cannot answer', async () => {
   const w = world();
   const out = join(w.folder, 'told');

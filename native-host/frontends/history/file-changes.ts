@@ -11,6 +11,7 @@ export function logFileChange(audit: AuditLog, summary: Summary): void {
     workspace,
     label: clip(redactUrls(label), 300),
     unattributed: unattributed || undefined,
+    shared: clients.length > 1 || undefined,
     files: files.slice(0, maxFilesLogged),
     more: more + Math.max(0, files.length - maxFilesLogged),
   };

@@ -26,6 +26,8 @@ export const fileChangeArgsSchema = z.object({
   workspace: z.string(),
   label: z.string(),
   unattributed: z.boolean().optional(),
+  /** Commands of several agents were running, and each agent has this record. */
+  shared: z.boolean().optional(),
   files: z.array(changedFileSchema),
   more: z.int(),
 });
@@ -80,6 +82,7 @@ interface Account extends Omit<AgentHistory, 'groups'> {
 const wrappers = ['approval_wait', 'browser_batch', 'recipe_run'];
 /** How long after an input a request is still shown with it. */
 const causeMs = 30_000;
+const sharedNote = "another agent's command ran meanwhile, and may have changed these files";
 
 /** What each kind of effect counts as. They are bits, since a long log has hundreds of thousands of records to sort. */
 const request = 1 << 0;
@@ -304,6 +307,7 @@ export class Ledger {
       time,
       outcome,
       ...worded,
+      note: [worded.note, changes?.some(({ shared }) => shared) && sharedNote].filter(Boolean).join('; ') || undefined,
       cause: isCaused ? wordOutline(cause).sentence : undefined,
       followUps: followUps?.map((next) => wordFollowUp(recordOf(next))),
       changes: changes?.map(({ checkpoint, workspace, files, more }): FileChange => {
