@@ -14,7 +14,7 @@ import type { Network } from '../capabilities/network/network.ts';
 import type { Approval } from '../kernel/approvals.ts';
 import { conceal, secretsOf } from '../kernel/audit/conceal.ts';
 import type { Entry } from '../kernel/audit/record.ts';
-import { verdictEntry } from '../kernel/audit/record.ts';
+import { endedRule, verdictEntry } from '../kernel/audit/record.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { pausedFailure } from '../kernel/ruling.ts';
 import { screened } from '../kernel/screen.ts';
@@ -110,6 +110,7 @@ export class Gate {
       approval: call.resuming?.view.id,
       outcome: 'started',
     };
+    if (session.state === 'stopped') entry.rule = endedRule;
     try {
       throwIfAborted(session.untilHalted);
       const tool = this.#tool(name);

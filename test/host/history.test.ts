@@ -309,6 +309,25 @@ test("a change made while two agents' commands ran is not put down to either alo
   expect(notesOn('alone')).toEqual([undefined]);
 });
 
+test("calls that never began, and the owner's own steps, are told in full sentences", async () => {
+  const w = world();
+  await w.cli('workspace', 'add', folderWith(join(w.folder, 'app'), {}).root, '--write', '--terminal');
+  for (let count = 0; count < 5; count++) await w.cli('site', 'allow', `${'long'.repeat(9)}${count}.example`);
+  const agent = await w.agent();
+  await agent.ok('terminal_exec', { command: 'touch made' });
+  await w.cli('undo', '--confirm');
+  const [{ id }] = await w.json('agent', 'list');
+  await w.cli('agent', 'pause', id);
+  await agent.call('terminal_exec', { command: 'true' });
+  await w.cli('agent', 'stop', id);
+  await agent.call('browser_click', { target: 'button "Send"' });
+  const text = await w.cli('report');
+  expect(text).toContain('Tried to run a command (refused while paused)');
+  expect(text).toContain('Tried to click on a page (refused, as you had ended the agent)');
+  expect(text).toContain('Undid the changes of `touch made`');
+  expect(await w.cli('report', '--json')).toContain('long4.example');
+});
+
 test('the notify command gets a waiting request on stdin, from outside every workspace, and cannot answer', async () => {
   const w = world();
   const out = join(w.folder, 'told');

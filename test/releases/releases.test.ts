@@ -23,6 +23,7 @@ test.each(['3548cfb'])('the data home of %s', async (release) => {
   expect(await w.json('grant', 'list')).toHaveLength(3);
   const records = await w.audit();
   expect(records).toContainEqual(expect.objectContaining({ tool: 'fs_write', outcome: 'ok' }));
+  expect(await w.cli('report', '--since', '2020-01-01')).toMatch(/Changed \S+notes.txt[\s\S]*Ran `echo "export A=1"/);
   expect(await w.json('policy', 'replay')).toMatchObject({ replayed: 4, changed: 0 });
 
   const site = await w.site({}, 'act');

@@ -2,8 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { startOf } from '../../native-host/admin/cli/since.ts';
 import { redactCommand } from '../../native-host/base/redact-command.ts';
+import { toolPhrases } from '../../native-host/frontends/history/tool-phrases.ts';
 import { outlineOf } from '../../native-host/kernel/audit/outline.ts';
 import { chainLine, emptyHead } from '../../native-host/kernel/audit/record.ts';
+import { tools } from '../../native-host/tools/index.ts';
 
 test.each([
   'deploy --password hunter2 --verbose',
@@ -55,6 +57,10 @@ test.each([
   'mkdir -p secret && ssh -p 22 box PWD=/app ls',
 ])('%s is shown as it is', (command) => {
   expect(redactCommand(command)).toBe(command);
+});
+
+test('each tool has words for a call that never began', () => {
+  expect(Object.keys(toolPhrases).sort()).toEqual(tools.map(({ name }) => name).sort());
 });
 
 test('--since takes days and times as people type them', () => {

@@ -9,7 +9,6 @@ import {
   type History,
   type Row,
   type Rows,
-  type Sentence,
 } from '../../../protocol/history.ts';
 import type { Home } from '../../base/home.ts';
 import { redactCommand } from '../../base/redact-command.ts';
@@ -191,7 +190,7 @@ export class Ledger {
     const owner = this.#owner.rows(most, ({ record }) => {
       const { seq, time, outcome } = record;
       const note = outcome === 'ok' ? undefined : `failed: ${outcome.replaceAll('_', ' ')}`;
-      return { seq, time, outcome, sentence: ownSentence(record) ?? [], note };
+      return { seq, time, outcome, sentence: [], ...wordOwners(record), note };
     });
     const gaps = { total: this.#gaps.total + this.#gapAtEnd.length, rows: [...this.#gaps.rows, ...this.#gapAtEnd] };
     agents.sort((a, b) => b.last.localeCompare(a.last));
@@ -221,7 +220,7 @@ export class Ledger {
       if (undo.files) this.#undoneFiles.set(undo.id, [...(this.#undoneFiles.get(undo.id) ?? []), ...undo.files]);
       else this.#undone.add(undo.id);
     }
-    if (ownSentence(record)) this.#owner.add({ record, does: 0 });
+    if (wordOwners(record)) this.#owner.add({ record, does: 0 });
   }
 
   #addAgents(record: Outline): void {
@@ -336,7 +335,7 @@ function wordOutline(outline: Outline): Worded {
     : { sentence: [`Record ${outline.seq} cannot be read`] };
 }
 
-function ownSentence(outline: Outline): Sentence | undefined {
+function wordOwners(outline: Outline): Worded | undefined {
   const record = recordOf(outline);
   return record && wordOwner(record);
 }

@@ -4,20 +4,18 @@ import { counted, type Sentence } from '../../../protocol/history.ts';
 import { durationSchema, durations } from '../../../protocol/owner.ts';
 import { clip, parseUrl, visibleLine } from '../../../protocol/text.ts';
 import { redactCommand } from '../../base/redact-command.ts';
-import type { Entry } from '../../kernel/audit/record.ts';
+import { type Entry, endedRule } from '../../kernel/audit/record.ts';
 import type { Gap } from '../../kernel/audit/since.ts';
 import { grantSchema } from '../../policy/config.ts';
 import { type Effect, type EffectKind, effectSchema, ruleFor } from '../../policy/effects.ts';
 import { describeGrant } from '../../policy/grants.ts';
 import { type PageRequest, socketMethod } from '../../policy/page-request.ts';
+import { type Phrase, toolPhrases } from './tool-phrases.ts';
 
 type Theirs = Exclude<Sentence[number], string>;
 export const named = (text: string): Theirs => ({ theirs: clip(text, 100), as: 'name' });
 export const code = (text: string): Theirs => ({ theirs: clip(text.trim(), 160), as: 'code' });
 export const place = (text: string): Theirs => ({ theirs: clip(text, 300), as: 'place' });
-
-/** A verb as it reads once done and after "Tried to", and the rest of the sentence. */
-type Phrase = [done: string, tried: string, ...rest: Sentence];
 
 const refusals: Record<string, string> = {
   denied: 'refused by policy',
@@ -126,30 +124,17 @@ function effectPhrase(effect: Effect, entry: Entry, all: Effect[]): Phrase {
   }
 }
 
-const plainPhrases: Record<string, Phrase> = {
-  status: ['Looked', 'look', ' at what it may do'],
-  approval_wait: ['Waited', 'wait', ' for your answer'],
-  browser_ask_owner: ['Asked', 'ask', ' you to take over its tab'],
-  browser_tabs: ['Went', 'go', ' through its tabs'],
-  browser_batch: ['Took', 'take', ' several steps on a page'],
-  recipe_run: ['Ran', 'run', ' a recipe'],
-  browser_downloads: ['Looked', 'look', ' at its downloads'],
-  terminal_read: ['Read', 'read', ' a terminal'],
-  terminal_list: ['Listed', 'list', ' its terminals'],
-  terminal_interrupt: ['Pressed', 'press', ' Ctrl-C in a terminal'],
-  terminal_close: ['Closed', 'close', ' a terminal'],
-};
-
 const pathsSchema = z.object({ paths: z.array(z.string()) });
 
 function plainPhrase({ tool, args }: Entry): Phrase {
   const paths = tool === 'command.quarantine' && pathsSchema.safeParse(args).data?.paths;
   if (paths) return ['Made', 'make', ' files that went to quarantine: ', place(paths.join(', '))];
-  return (Object.hasOwn(plainPhrases, tool) && plainPhrases[tool]) || ['Called', 'call', ' ', code(tool)];
+  return (Object.hasOwn(toolPhrases, tool) && toolPhrases[tool]) || ['Called', 'call', ' ', code(tool)];
 }
 
 function noteOf(entry: Entry): string | undefined {
   const { outcome, approver, rule } = entry;
+  if (rule === endedRule) return 'refused, as you had ended the agent';
   if (wasRefused(entry)) return outcome === 'denied' && rule ? `${refusals.denied}: ${rule}` : refusals[outcome];
   if (outcome === 'ok') return approver ? 'you allowed it' : undefined;
   if (outcome === 'started') return 'no end is on record yet';
@@ -209,6 +194,7 @@ const ownerArgsSchema = z
     state: z.string(),
     mode: z.string(),
     path: z.string(),
+    label: z.string(),
     name: z.string(),
     duration: durationSchema,
     agent: z.string().nullable(),
@@ -225,29 +211,36 @@ const agentVerbs: Record<string, [string, string]> = {
 };
 
 /** Undefined for what is told by another record, as a change of the config is. */
-export function wordOwner({ tool, args, outcome }: Entry): Sentence | undefined {
+export function wordOwner({ tool, args, outcome }: Entry): Worded | undefined {
   const {
     id = '',
     state = '',
     mode,
     path,
+    label,
     name = '',
     duration,
     agent,
     restore,
     changes = [],
   } = ownerArgsSchema.parse(args);
-  const change = [' a change to ', path ? place(path) : 'files'];
+  const change =
+    label && !path ? [' the changes of ', code(redactCommand(label))] : [' a change to ', path ? place(path) : 'files'];
   const { duration: _, ...given } = z.looseObject({}).catch({}).parse(args);
   const grant = grantSchema.safeParse(given).data;
   if (tool === 'owner.grant' && grant && duration)
-    return [
-      `Granted ${duration === 'connection' ? 'for one connection' : durations[duration]}: `,
-      place(describeGrant(grant)),
-    ];
+    return {
+      sentence: [
+        `Granted ${duration === 'connection' ? 'for one connection' : durations[duration]}: `,
+        place(describeGrant(grant)),
+      ],
+    };
+  const settings = place(changes.join('; '));
+  if (tool === 'config.change' && settings.theirs !== changes.join('; '))
+    return { sentence: [`Changed ${counted(changes.length, 'setting')} in the config`], detail: changes.join('\n') };
   const phrases: Record<string, Phrase> = {
     'owner.revoke': ['Revoked', 'revoke', ' a grant'],
-    'config.change': ['Changed', 'change', ' the config: ', place(changes.join('; '))],
+    'config.change': ['Changed', 'change', ' the config: ', settings],
     'owner.agent': [...(agentVerbs[state] ?? ['Changed', 'change']), ' agent ', place(`#${id}`)],
     'owner.undo': mode === 'skip' ? ['Kept', 'keep', ...change, ' for good'] : ['Undid', 'undo', ...change],
     'owner.tab': agent ? ['Handed', 'hand', ' a tab to agent ', place(`#${agent}`)] : ['Took', 'take', ' over a tab'],
@@ -260,5 +253,5 @@ export function wordOwner({ tool, args, outcome }: Entry): Sentence | undefined 
   const phrase = phrases[tool];
   if (!phrase) return undefined;
   const [done, tried, ...rest] = phrase;
-  return [outcome === 'ok' ? done : `Tried to ${tried}`, ...rest];
+  return { sentence: [outcome === 'ok' ? done : `Tried to ${tried}`, ...rest] };
 }

@@ -40,6 +40,9 @@ export type AuditRecord = z.infer<typeof recordSchema>;
 /** The outcome of a record by which the host says that earlier ones are gone. */
 export const lossOutcome = 'records_lost';
 
+/** The rule of a call that came after the owner had ended its agent. */
+export const endedRule = 'agent.ended';
+
 export interface Head {
   seq: number;
   hash: string;

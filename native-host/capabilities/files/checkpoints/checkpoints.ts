@@ -181,10 +181,10 @@ export class Checkpoints {
   }
 
   /** A request as the audit log keeps it. One that leaves part of a change names the files that it takes back. */
-  described(request: UndoRequest): UndoRequest & { files?: string[] } {
+  described(request: UndoRequest): UndoRequest & { label?: string | undefined; files?: string[] } {
     const checkpoint = this.#store.log.get(request.id);
     const part = checkpoint && request.path !== undefined ? partOf(checkpoint, request.path) : undefined;
-    if (!checkpoint || !part || !restOf(checkpoint, part)) return request;
+    if (!checkpoint || !part || !restOf(checkpoint, part)) return { ...request, label: checkpoint?.label };
     const { files } = summaryOf(request.id, part, []);
     return { ...request, files: files.slice(0, maxFilesLogged).map(({ path }) => path) };
   }
