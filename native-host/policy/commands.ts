@@ -193,7 +193,7 @@ function assessCommand(effect: CommandEffect, { config }: Situation): Finding[] 
   const staysPut = !effect.typed && !script.commands.some(({ words }) => words[0] === 'cd' || words[0] === 'pushd');
   const cwd = staysPut ? effect.cwd : undefined;
   if (workspace.write && !allowed && script.commands.some(({ words }) => movesOut(words, workspace.root, cwd))) {
-    high('command.moveOut', 'It moves files out of the workspace, where they are lost once the agent disconnects.');
+    high('command.moveOut', 'It moves files out of the workspace, where they are lost.');
   }
   const reason = allowed ? "The owner's rule allows this command." : 'It runs in the sandbox.';
   return [...findings, { rule: allowed ? 'command.allowed' : 'command.sandboxed', risk: 'moderate', reason }];

@@ -372,6 +372,8 @@ test('a remote outside the sandbox and a move that loses its file each get a lin
   const app = apps.refused;
   expect(outside(await runIn(app, 'git fetch ../main'))).toContain("A remote on the owner's disk");
   expect(outside(await runIn(app, 'touch b; mv b "$HOME/b"'))).toContain("mv's destination is outside");
+  const refused = await runIn(app, 'touch c; mv c "$HOME/../../../usr/"');
+  expect([refused.includes('Read-only'), refused.includes('is lost'), app.has('c')]).toEqual([true, false, true]);
 });
 
 test('a hidden or protected file that a command cannot change gets a line', async () => {

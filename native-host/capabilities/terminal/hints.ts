@@ -28,8 +28,9 @@ function failedPaths({ job: { view, effect }, text }: Outcome): string[] {
 const isOutside = (path: string): boolean =>
   isWithin(homedir(), path) || !/^\/(?:tmp|usr|bin|lib|dev|proc)(?:\/|$)/.test(path);
 
-function losesFiles({ job: { view, effect }, command }: Outcome): boolean {
-  if (!/\bmv\b/.test(command)) return false;
+function losesFiles({ job: { view, effect }, command, text }: Outcome): boolean {
+  const moves = command.match(/\bmv\b/g)?.length ?? 0;
+  if (moves === 0 || (moves === 1 && /^mv: (?!cannot remove).*Read-only file system/m.test(text))) return false;
   const known = command
     .replace(/"?\$\{?HOME\b\}?"?/g, '~')
     .replace(/"?\$\{?TMPDIR\b\}?"?|"?\$\(mktemp[^)]*\)"?/g, '/tmp');
@@ -138,7 +139,7 @@ const hints: [applies: (outcome: Outcome) => boolean, hint: string][] = [
   ],
   [
     losesFiles,
-    "mv's destination is outside the workspace and exists only in the sandbox, so what was moved there is lost. Move it back now to keep it.",
+    "mv's destination is outside the workspace and exists only in the sandbox, so what was moved there is lost. Move it back now; if it has gone, the user's undo may have a copy.",
   ],
 ];
 
