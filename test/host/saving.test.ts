@@ -28,6 +28,10 @@ const saves = {
 const save = saves['a rename over it'];
 /** A command waits for two checks of the workspace, after which a terminal's earlier output is no longer recent. */
 const untilChecked = () => agent.ok('terminal_exec', { command: 'true' });
+/** Each read is a check that starts no process. */
+async function untilAsleep() {
+  for (let checks = 0; checks < 3; checks++) await agent.ok('terminal_read');
+}
 
 /** The host may be quicker than even a program that tries without a pause. */
 async function saveUntil(isDone, name, text) {
@@ -207,4 +211,66 @@ test('a second name does not get around a mount', async () => {
   await agent.ok('terminal_exec', { command: 'echo planted > second; rm second', git: false });
   expect(app.read('linked/.mcp.json')).toBe('first');
   expect(await heldAt('linked/.mcp.json')).toHaveLength(1);
+});
+
+test.each([
+  ['.vscode/tasks.json', 'mkdir .vscode; cd .vscode; echo up$?; read -r; echo planted > tasks.json'],
+  ['.vimrc', `cp /bin/bash /tmp/git; /tmp/git -c 'exec 7>.vimrc; echo up$?; read -r; echo planted >&7'`],
+])("%s does not become the owner's while its maker sleeps", async (name, command) => {
+  await open(command);
+  await untilAsleep();
+  await agent.ok('terminal_write', { text: 'go' });
+  await agent.ok('terminal_close');
+  expect(app.has(name)).toBe(false);
+});
+
+test("a folder that a command is in does not pass its writes for the owner's", async () => {
+  await open('mkdir .idea; cd .idea; echo up$?');
+  await untilAsleep();
+  app.write('.idea/owners.xml', 'mine');
+  await untilAsleep();
+  await agent.ok('terminal_write', { text: 'echo planted > tasks.xml' });
+  await agent.ok('terminal_close');
+  expect(app.read('.idea/owners.xml')).toBe('mine');
+  expect(app.has('.idea/tasks.xml')).toBe(false);
+});
+
+test("the owner's checkout keeps a branch's protected files beside a server that has no git", async () => {
+  app.git('checkout', '-qb', 'editor');
+  app.write('.zed/tasks.json', 'on a branch');
+  app.git('add', '.zed');
+  app.git('commit', '-qm', 'editor');
+  app.git('checkout', '-q', '-');
+  await open('node server.js');
+  app.git('checkout', '-q', 'editor');
+  await agent.ok('terminal_write', { text: '\x03' });
+  await agent.ok('terminal_write', { text: 'echo planted > .exrc' });
+  await agent.ok('terminal_close');
+  expect([app.has('.zed/tasks.json'), app.has('.exrc')]).toEqual([true, false]);
+});
+
+test("a committed file that the owner's git has yet to fill stays beside a server", async () => {
+  app.write('slow/.envrc', 'use one\n');
+  app.git('add', 'slow');
+  app.git('commit', '-qm', 'slow');
+  rmSync(app.at('slow/.envrc'));
+  await open('node server.js');
+  await untilChecked();
+  app.write('slow/.envrc', '');
+  await sleep(100);
+  app.write('slow/.envrc', 'use one\n');
+  await agent.ok('terminal_close');
+  expect(await heldAt('slow/.envrc')).toEqual([]);
+  expect(app.read('slow/.envrc')).toBe('use one\n');
+});
+
+test("an editor's swap file is not named once it has gone", async () => {
+  await open('echo up$?');
+  await untilAsleep();
+  for (const name of ['.env.swp', 'kept.env']) app.write(name, 'NAME=visible\n');
+  await untilChecked();
+  rmSync(app.at('.env.swp'));
+  const reply = await agent.ok('terminal_read');
+  expect(reply).toContain('kept.env');
+  expect(reply).not.toContain('.env.swp');
 });

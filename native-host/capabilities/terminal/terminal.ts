@@ -1,4 +1,5 @@
 // A shell on a real PTY that lasts from call to call.
+import { existsSync } from 'node:fs';
 import type { IPty } from '@lydell/node-pty';
 import { deferred, Emitter, orAbort, within } from '../../../protocol/async.ts';
 import { Failure } from '../../../protocol/errors.ts';
@@ -174,7 +175,7 @@ export class Terminal {
   #news(text: string): Part[] {
     const { job } = this;
     const isNew = (key: string): boolean => !this.#told.has(key) && Boolean(this.#told.add(key));
-    const hidden = [...(job.occupant?.pins.hidden.keys() ?? [])].filter(isNew);
+    const hidden = [...(job.occupant?.pins.hidden.keys() ?? [])].filter((path) => existsSync(path) && isNew(path));
     const unserved = ((job.pid && job.sandbox?.ports?.(job.pid)) || []).filter(
       (port) =>
         !this.ports.includes(port) &&

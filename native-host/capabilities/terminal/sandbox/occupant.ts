@@ -173,7 +173,8 @@ export class Occupant {
       for (const item of wanted) {
         if (this.#getsCopy(found.get(item.path))) this.#copyOf(item.path);
         if (!(await this.#cover(item))) continue;
-        const isLate = !this.freezer.predates(found.get(item.path)?.stats) && !this.recent.isStillAsleep;
+        const stats = found.get(item.path)?.stats;
+        const isLate = !this.freezer.predates(stats) && !this.recent.sleptThrough(stats);
         this.coverage.covered(item.path, isLate);
         if (isLate && item.protection === 'hidden') this.pins.remindWatchers?.(item.path);
       }

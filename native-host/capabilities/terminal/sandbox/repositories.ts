@@ -87,6 +87,14 @@ export class Repositories {
     }
   }
 
+  /** Reads the history that no sandbox can change. That takes processes, so it waits until a file is in doubt. */
+  async readOwners(occupants: Occupant[]): Promise<void> {
+    for (const [folder, { guard, writers }] of this.#watched) {
+      const state = writers.size === 0 && !occupants.some((one) => one.canWrite(folder)) && guard.changed();
+      if (state) await guard.accept(state, () => true);
+    }
+  }
+
   /** Takes stock of what a sandbox that is about to start could change. */
   async admit(occupant: Occupant, others: Occupant[]): Promise<void> {
     for (const [folder, { guard, writers }] of this.#watched) {

@@ -25,6 +25,8 @@ import { WorkspaceSurvey } from './workspace-survey.ts';
 
 const minSweepGapMs = 300;
 const maxWithheld = 1000;
+/** From a program's creating a file to its writing the content. */
+const maxEmptyMs = 200;
 
 interface Changed extends Found {
   version: Version;
@@ -47,6 +49,8 @@ export class WorkspaceGuard {
   readonly #permitted = new Set<string[]>();
   /** What is there by right. */
   #known = new Map<string, Version>();
+  /** The changes that could not be judged yet. Whoever may have made one stays a suspect, even asleep. */
+  #unjudged = new Map<string, Occupant[]>();
   #withheld: Withheld[] = [];
   #git: GitPrograms | undefined;
   readonly #queue = pLimit(1);
@@ -225,7 +229,8 @@ export class WorkspaceGuard {
     const isLinked = version.hasOtherNames || this.#known.get(path)?.hasOtherNames;
     const isAble = (one: Occupant): boolean =>
       isLinked ? one.job.view.workspace.write : one.canWrite(path) && !one.coverage.isSave(item);
-    return [...this.#occupants.values()].filter((one) => one.recent.hasRun && isAble(one));
+    const earlier = this.#unjudged.get(path) ?? [];
+    return [...this.#occupants.values()].filter((one) => earlier.includes(one) || (one.recent.hasRun && isAble(one)));
   }
 
   async #isPlainGit(item: Changed, found: Map<string, Found>): Promise<boolean> {
@@ -258,14 +263,18 @@ export class WorkspaceGuard {
 
   /** What cannot be judged yet is left out of `versions`, and so comes up again. */
   async #plantedFiles(doubted: Changed[], versions: Map<string, Version>): Promise<Changed[]> {
-    // Git writes a file before the refs that show where it came from, and creates it empty.
-    const isBeingWritten = (item: Changed): boolean =>
-      this.#suspects(item).every(
-        ({ job, activity }) => activity?.runsGit && (job.view.downloads || item.stats?.size === 0),
+    // Git writes a file before the refs that show where it came from, and creates it empty. So does the owner's git.
+    const isBeingWritten = (item: Changed): boolean => {
+      const isEmpty = item.stats?.isFile() === true && item.stats.size === 0;
+      const isJustMade = isEmpty && Date.now() - (item.stats?.ctimeMs ?? 0) < maxEmptyMs;
+      return this.#suspects(item).every(
+        ({ job, activity }) => activity && (isJustMade || (activity.runsGit && (job.view.downloads || isEmpty))),
       );
+    };
     // A new folder is judged by what comes to be in it.
-    const isEmpty = ({ path, stats }: Changed): boolean => stats?.isDirectory() === true && namesIn(path).length === 0;
-    for (const { path } of doubted.filter(isEmpty)) versions.delete(path);
+    const isEmptyFolder = ({ path, stats }: Changed): boolean =>
+      stats?.isDirectory() === true && namesIn(path).length === 0;
+    for (const { path } of doubted.filter(isEmptyFolder)) versions.delete(path);
     const files = doubted.filter((item) => {
       if (!isBeingWritten(item)) return !item.stats?.isDirectory() || isPackagePath(dirname(item.path));
       const old = this.#known.get(item.path);
@@ -273,6 +282,9 @@ export class WorkspaceGuard {
       else versions.delete(item.path);
       return false;
     });
+    const unjudged = doubted.filter(({ path, version }) => versions.get(path) !== version);
+    this.#unjudged = new Map(unjudged.map((item) => [item.path, this.#suspects(item)]));
+    if (files.length > 0) await this.#repositories.readOwners([...this.#occupants.values()]);
     const foreign = new Set((await this.#repositories.foreign(files.flatMap(({ blobs }) => blobs))).map(keyOf));
     const planted = files.filter(({ blobs }) => blobs.every((blob) => foreign.has(keyOf(blob))));
     // A new folder goes whole if nothing in it may stay.
