@@ -30,7 +30,7 @@ function scene() {
   shared ??= (async () => {
     const desk = await desktopOf(w);
     const owner = await ownerOf(w);
-    const notes = '<title>Notes</title><textarea autofocus></textarea>';
+    const notes = '<title>Notes</title>Notes <textarea autofocus></textarea>';
     const site = await w.site({ '/': work, '/child': child, '/notes': notes }, 'act');
     const editor = await desk.openEditor();
     await desk.activate(editor.id);
@@ -67,9 +67,14 @@ function scene() {
         expect(await page.evaluate('location.protocol + document.readyState')).toBe('chrome:complete'),
       );
       await expect.poll(title).toContain('New Tab');
-      await desk.xdotool('key', 'ctrl+l', 'type', `${site.origin}/notes\n`);
+      // The page sees this shortcut first, so the address bar gets the keyboard a little later.
+      await desk.xdotool('key', 'ctrl+l');
+      await expect.poll(() => page.evaluate('document.hasFocus()')).toBe(false);
+      await desk.xdotool('type', `${site.origin}/notes\n`);
       await expect.poll(title).toContain('Notes');
       await expect.poll(() => page.evaluate('document.hasFocus() && document.activeElement.type')).toBe('textarea');
+      // A page gets no keys until it has been painted.
+      await expect.poll(() => page.evaluate('performance.getEntriesByName("first-contentful-paint").length')).toBe(1);
       return () => page.evaluate('document.activeElement.value');
     }
     return { desk, owner, site, editor, agent, window, openEverything, openNotes };

@@ -54,7 +54,8 @@ export async function desktopOf(world) {
     watchFront: async () => {
       const printed = follow('xprop', '-root', '-spy', '_NET_ACTIVE_WINDOW', '_NET_CLIENT_LIST_STACKING');
       await eventually(() => assert.match(printed(), /STACKING.*\n/));
-      return () => [...new Set(printed().match(/0x\w+$/gm))].map((id) => String(Number(id)));
+      const fronts = /(?<=ACTIVE_WINDOW.*# )0x\w+|(?<=STACKING.*)0x\w+$/gm;
+      return () => [...new Set(printed().match(fronts))].map((id) => String(Number(id)));
     },
     /** Another program of the owner's, which keeps the letters that it gets. */
     openEditor: async () => {

@@ -17,9 +17,10 @@ export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interv
 /** Call before the host starts. The browser must be running by the time the owner looks. */
 export async function ownerOf(world) {
   const script = join(world.folder, 'browser.sh');
-  writeFileSync(script, `#!/bin/sh\nexec '${findBrowser(defaultConfig())}' --remote-debugging-port=0 "$@"\n`, {
-    mode: 0o700,
-  });
+  // What is typed into the address bar would otherwise go to a search engine.
+  const offline = "--host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.*, EXCLUDE *localhost'";
+  const command = `exec '${findBrowser(defaultConfig())}' --remote-debugging-port=0 ${offline} "$@"`;
+  writeFileSync(script, `#!/bin/sh\n${command}\n`, { mode: 0o700 });
   await world.cli('config', 'set', 'browser.path', script);
 
   const port = () => Number(readFileSync(join(world.home, 'profile/DevToolsActivePort'), 'utf8').split('\n')[0]);
