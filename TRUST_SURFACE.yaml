@@ -348,7 +348,7 @@ known_risks:
   - A page can send what it shows, and what is typed into it, to any site that the network setting lets it reach.
   - With * listed, the strict network keeps out only HTTP requests to private addresses, and DNS rebinding is not stopped.
   - A remote browser has no fence for sockets, and may send a held request if its connection is lost.
-  - On macOS, under Xwayland or with a window manager such as i3, a tab or dialog that an agent's page opens can take the
+  - On macOS, under Wayland or with a window manager such as i3, a tab or dialog that an agent's page opens can take the
     keyboard until it is given back, and keys typed in that moment reach the page. On X11 only a new window can, which an
     agent opens with a Shift click, or a page by getting round the wrapped window.open.
   - Keys typed in another window of the browser are dropped for the moment in which an agent's page asks whether to leave.
