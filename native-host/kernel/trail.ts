@@ -10,7 +10,7 @@ const refsKept = 1000;
 export interface Done extends Step {
   /** For each ref in the arguments, the locators that found its element alone. */
   locators: Record<string, string[]>;
-  /** What went into fields for a password or card number. */
+  /** What went into fields for a password, token or card number. */
   secrets: string[];
 }
 
@@ -41,9 +41,9 @@ export class Trail {
     const inputs = effects.filter((effect) => effect.kind === 'input');
     const dialog = inputs.find(({ action }) => action === 'answer');
     const asksForSecret = /pass|\bpin\b|secret|token|code/i.test(dialog?.element ?? '');
-    const secrets = inputs.flatMap(({ secret, action, text }) => {
+    const secrets = inputs.flatMap(({ secret, secretByName, action, text }) => {
       const isText = action !== 'press' || /^(?:Shift\+)?.$/u.test(text ?? '');
-      return text && isText && (secret || asksForSecret) ? text : [];
+      return text && isText && (secret || secretByName || asksForSecret) ? text : [];
     });
     const page = effects.find((effect) => effect.kind === 'input' || effect.kind === 'read');
     const refs = targetsOf(args).filter((target) => !parseLocator(target));

@@ -69,9 +69,10 @@ test('it has no authority of its own', async () => {
 });
 
 test('a password becomes a parameter, and replacing a recipe asks', async () => {
-  site.routes['/login'] = '<input type=password aria-label=Password>';
+  site.routes['/login'] = '<input type=password aria-label=Password><input name=api_key aria-label=Key>';
   await agent.ok('browser_navigate', { url: `${site.origin}/login` });
   await agent.ok('browser_type', { target: 'textbox "Password"', text: 'Correct-Horse-42' });
+  await agent.ok('browser_type', { target: 'textbox "Key"', text: 'Correct-Horse-43' });
   expect(await agent.call('recipe_save', { name: 'x', params: { user: 'nobody' } })).toContain('no step holds');
   expect(await agent.call('recipe_save', { name: '../x' })).toMatch(/^error\[invalid_input\]/);
   expect(await agent.ok('recipe_save', { name: 'login' })).toContain('secret1');
