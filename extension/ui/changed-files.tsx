@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { type FileChange, fileText } from '../../protocol/history.ts';
 import { visibleLine } from '../../protocol/text.ts';
 import type { UndoChoice, UndoPreview } from '../../protocol/undo.ts';
@@ -21,9 +21,15 @@ interface UndoableProps {
 /** A row with the button that previews its undo, and below it that preview. */
 function Undoable({ choice, text, label, act, children }: UndoableProps): JSX.Element {
   const [preview, setPreview] = useState<UndoPreview | null>();
+  const row = useRef<HTMLDivElement>(null);
+  // A long preview scrolls its row out of view, and takes the focus with it when it goes.
+  const close = (): void => {
+    setPreview(undefined);
+    row.current?.focus();
+  };
   return (
     <>
-      <div class="row top">
+      <div class="row top" ref={row} tabIndex={-1}>
         <div>{children}</div>
         {choice && !preview && (
           <Button kind="link" label={label} onClick={async () => setPreview(await act('previewUndo', choice))}>
@@ -36,7 +42,7 @@ function Undoable({ choice, text, label, act, children }: UndoableProps): JSX.El
           This is no longer on record.
         </p>
       )}
-      {choice && preview && <Preview preview={preview} act={act} close={() => setPreview(undefined)} />}
+      {choice && preview && <Preview preview={preview} act={act} close={close} />}
     </>
   );
 }

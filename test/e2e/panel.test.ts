@@ -72,6 +72,7 @@ test('the panel undoes an earlier change after a restart, keeps text as text, an
     await expect.poll(() => panel.evaluate(`document.querySelector('.files ${answer}').ariaDisabled`)).toBe('false');
     await panel.evaluate(`document.querySelector('.files ${answer}').click()`);
     await expect.poll(panel.text).toMatch(new RegExp(`${path}\\s+undone`));
+    await expect.poll(() => panel.evaluate(`document.activeElement.closest('.row')?.innerText`)).toContain(path);
   };
   const texts = () => ['a.txt', 'b.txt', 'c.txt', 'd.txt'].map(app.text);
   await undo('a.txt', '.primary');
