@@ -319,12 +319,15 @@ test("calls that never began, and the owner's own steps, are told in full senten
   const [{ id }] = await w.json('agent', 'list');
   await w.cli('agent', 'pause', id);
   await agent.call('terminal_exec', { command: 'true' });
+  const owner = await consoleOf(w);
+  for (const paused of [true, false]) await owner.host.call('setPaused', { paused });
   await w.cli('agent', 'stop', id);
   await agent.call('browser_click', { target: 'button "Send"' });
   const text = await w.cli('report');
   expect(text).toContain('Tried to run a command (refused while paused)');
   expect(text).toContain('Tried to click on a page (refused, as you had ended the agent)');
   expect(text).toContain('Undid the changes of `touch made`');
+  expect(text).toMatch(/Paused all agents\n.*Resumed all agents/);
   expect(await w.cli('report', '--json')).toContain('long4.example');
 });
 

@@ -210,6 +210,11 @@ const agentVerbs: Record<string, [string, string]> = {
   stopped: ['Ended', 'end'],
 };
 
+const pauses = new Map([
+  ['paused: false → true', 'Paused all agents'],
+  ['paused: true → false', 'Resumed all agents'],
+]);
+
 /** Undefined for what is told by another record, as a change of the config is. */
 export function wordOwner({ tool, args, outcome }: Entry): Worded | undefined {
   const {
@@ -236,6 +241,8 @@ export function wordOwner({ tool, args, outcome }: Entry): Worded | undefined {
       ],
     };
   const settings = place(changes.join('; '));
+  const pause = tool === 'config.change' && pauses.get(settings.theirs);
+  if (pause) return { sentence: [pause] };
   if (tool === 'config.change' && settings.theirs !== changes.join('; '))
     return { sentence: [`Changed ${counted(changes.length, 'setting')} in the config`], detail: changes.join('\n') };
   const phrases: Record<string, Phrase> = {
