@@ -132,7 +132,7 @@ test('permits and recipes are told in sentences', async () => {
   }
 });
 
-test('an undo that failed is not told as done, and a long list of files is folded', async () => {
+test('an undo that failed is not told as done, and long lists and commands are folded', async () => {
   const w = world();
   const home = homeAt(w.home);
   prepareHome(home);
@@ -141,12 +141,14 @@ test('an undo that failed is not told as done, and a long list of files is folde
   const args = { checkpoint: 'c1', workspace: '/app', label: 'make', files, more: 0 };
   log.append({ client: 'coder #1', tool: 'files.change', args, outcome: 'ok' });
   log.append({ client: 'owner', tool: 'owner.undo', args: { id: 'c1', mode: 'restore' }, outcome: 'changed' });
+  const effects = [{ kind: 'command', command: 'echo x\n'.repeat(50).trim(), cwd: '/app' }];
+  log.append({ client: 'coder #1', tool: 'terminal_exec', effects, outcome: 'ok' });
   const text = await w.cli('report');
   expect(text).toContain('Tried to undo a change to files (failed: changed)');
   expect(text).not.toMatch(/undone|Undid/);
   const file = join(w.folder, 'report.html');
   await w.cli('report', '--html', file);
-  expect(readFileSync(file, 'utf8')).toContain('<summary>22 more files</summary>');
+  expect(readFileSync(file, 'utf8')).toMatch(/<summary>22 more files<.*<summary>50 lines</);
 });
 
 test('the text has the latest rows of a long history, and JSON all of them', async () => {

@@ -68,6 +68,13 @@ function filesOf({ checkpoint, files, more, state }: FileChange, diffOf: DiffOf)
   return [listed.slice(0, filesInView), folded, notes.map((note) => note && h('div', { class: 'note' }, note))];
 }
 
+const linesInView = 20;
+
+function quoted(text: string): ComponentChildren {
+  const [whole, lines] = [h('pre', {}, visible(text)), text.split('\n').length];
+  return lines > linesInView ? h('details', {}, h('summary', {}, `${lines} lines`), whole) : whole;
+}
+
 const entry = (
   { time, sentence, note, cause, detail, followUps = [], changes = [] }: Row,
   diffOf: DiffOf,
@@ -82,7 +89,7 @@ const entry = (
       cause && h('div', {}, said(cause)),
       said(sentence),
       note && h('span', { class: 'flag' }, ` (${visibleLine(note)})`),
-      detail && h('pre', {}, visible(detail)),
+      detail && quoted(detail),
       followUps.map((next) => h('div', { class: 'note' }, said(next))),
       changes.map((change) => filesOf(change, diffOf)),
     ),
