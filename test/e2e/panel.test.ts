@@ -9,7 +9,7 @@ import { world } from '../support/world.ts';
 
 test('the panel undoes an earlier change after a restart, keeps text as text, and is clean under axe', async () => {
   const w = world();
-  await desktopOf(w);
+  const desk = await desktopOf(w);
   const owner = await ownerOf(w);
   const app = folderWith(join(w.folder, 'app'), { 'a.txt': 'one\n', 'c.txt': 'c', 'd.txt': 'd' });
   await w.cli('workspace', 'add', app.root, '--write', '--terminal');
@@ -28,6 +28,7 @@ test('the panel undoes an earlier change after a restart, keeps text as text, an
   const agent = await w.agent();
   await agent.ok('browser_navigate', { url: site.origin });
   await agent.call('browser_navigate', { url: other.origin });
+  await desk.activate(await desk.find(' - Chromium', true));
   const panel = await owner.openPanel();
   await panel.evaluate(`${axe.source}; 0`);
   const isClean = async () => {
