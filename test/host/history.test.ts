@@ -132,7 +132,7 @@ test('permits and recipes are told in sentences', async () => {
   }
 });
 
-test('an undo that failed is not told as done, and long lists and commands are folded', async () => {
+test('an undo that failed is not told as done, and long lists and texts are folded', async () => {
   const w = world();
   const home = homeAt(w.home);
   prepareHome(home);
@@ -141,8 +141,7 @@ test('an undo that failed is not told as done, and long lists and commands are f
   const args = { checkpoint: 'c1', workspace: '/app', label: 'make', files, more: 0 };
   log.append({ client: 'coder #1', tool: 'files.change', args, outcome: 'ok' });
   log.append({ client: 'owner', tool: 'owner.undo', args: { id: 'c1', mode: 'restore' }, outcome: 'changed' });
-  const effects = [{ kind: 'command', command: 'echo x\n'.repeat(50).trim(), cwd: '/app' }];
-  log.append({ client: 'coder #1', tool: 'terminal_exec', effects, outcome: 'ok' });
+  log.append({ client: 'owner', tool: 'config.change', args: { changes: Array(50).fill('a: 1 → 2') }, outcome: 'ok' });
   const text = await w.cli('report');
   expect(text).toContain('Tried to undo a change to files (failed: changed)');
   expect(text).not.toMatch(/undone|Undid/);
