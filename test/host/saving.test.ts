@@ -140,6 +140,16 @@ test("placeholders and a test's own values stay readable", async () => {
   expect(reply).toContain('your-token-here\nonly-for-a-test');
 });
 
+test("a command's own value stays readable, however soon after the file's creation it is written", async () => {
+  await open('node server.js .env');
+  const values = Array.from({ length: 18 }, (_, at) => `only-for-test-${at}-of-many`);
+  for (const [at, value] of values.entries()) {
+    const command = `{ sleep 0.00${at % 9}; echo PASSWORD=${value}; } > many${at}.env; sleep 0.05; rm many${at}.env`;
+    await agent.ok('terminal_exec', { command });
+  }
+  expect(await agent.ok('terminal_exec', { command: `echo ${values}` })).toContain(`${values}`);
+});
+
 test('a watcher that was quicker than the host is made to read the file again', async () => {
   app.write(
     'quick.js',

@@ -212,8 +212,11 @@ export class WorkspaceGuard {
     for (const one of occupants)
       uncovered.set(one.job, await one.protect(() => protectedPaths(found, one.job.view), found, changes));
     const mayBeAgents = (path: string): boolean => occupants.some((one) => one.coverage.mayOwn(path));
+    // Whose it is cannot be told before it has content, and then it comes up again.
+    const hadContent = (path: string): boolean =>
+      Boolean(found.get(path)?.stats?.size || versions.get(path)?.bytes?.length);
     for (const [job, secrets] of uncovered)
-      for (const path of secrets) job.mayHaveRead(uncoveredValues(path, mayBeAgents(path)));
+      for (const path of secrets.filter(hadContent)) job.mayHaveRead(uncoveredValues(path, mayBeAgents(path)));
     return found;
   }
 
