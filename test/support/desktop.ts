@@ -13,7 +13,9 @@ const windowManager = (process.env.DESKTOP_WM ?? 'openbox --sm-disable').split('
 export async function desktopOf(world) {
   // A server in another network namespace would take the same low number, and with it the socket's file.
   const number = `:${randomInt(100, 50_000)}`;
-  const server = spawn('Xvfb', [number, '-displayfd', '1', '-nolisten', 'tcp', '-screen', '0', '1400x1000x24']);
+  // Without -noreset it restarts whenever its last client leaves, and drops a window manager that is just connecting.
+  const flags = ['-displayfd', '1', '-noreset', '-nolisten', 'tcp', '-screen', '0', '1400x1000x24'];
+  const server = spawn('Xvfb', [number, ...flags]);
   world.defer(() => server.kill());
   world.env.DISPLAY = `:${String((await once(server.stdout, 'data'))[0]).trim()}`;
   const options = { env: world.env, extendEnv: false };
