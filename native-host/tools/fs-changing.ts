@@ -15,7 +15,7 @@ import {
   regularFile,
   writeEffect,
 } from '../capabilities/files/workspace/place.ts';
-import { maxTextBytes } from '../capabilities/files/workspace/text.ts';
+import { decode, maxTextBytes } from '../capabilities/files/workspace/text.ts';
 import type { Effect } from '../policy/effects.ts';
 import { dryRun, rehearse } from './dry-run.ts';
 import { aliases, lookEffect, path } from './fs.ts';
@@ -111,19 +111,25 @@ const causeOf = (label: string, { session, signal }: Context<'files'>): Cause =>
   signal,
 });
 
+/** Only a change that names the mark can put it in a value's place, so others are spared the search. */
+const holdsHidden = (old: Buffer | undefined, texts: string[], { hides }: Context<'files'>): boolean =>
+  old !== undefined && texts.some((text) => text.includes(redactedMark)) && hides(decode(old).text);
+
 const write = defineChange({
   name: 'fs_write',
   description: 'Create or replace a text file.',
   input: z.strictObject({ path, content: z.string(), dryRun }),
   may: ['fileWrite', 'fileRead', 'fileList'],
   typed: ({ content }) => [content],
-  draft: ({ path, content, dryRun }, { files, signal }) => {
+  draft: ({ path, content, dryRun }, context) => {
+    const { files, signal } = context;
     const place = files.locate(path);
     const work = async (): Promise<Change> => {
       if (/\/\s*$/.test(path)) throw new Failure('invalid_input', 'The path of a file cannot end with a slash.');
       const isSmall = place.stats && regularFile(place).size <= maxTextBytes;
       const old = isSmall ? await files.readBytes(place, maxTextBytes) : undefined;
-      const draft = await drafted({ old, change: content, shows: Boolean(dryRun) }, signal);
+      const order = { old, holdsHidden: holdsHidden(old, [content], context), change: content };
+      const draft = await drafted({ ...order, shows: Boolean(dryRun) }, signal);
       const what = `${place.stats ? 'Replaced' : 'Created'} the file (${sizeText(draft.bytes.length)}).`;
       const marks =
         !draft.wasText && content.includes(redactedMark) ? [`It holds ${redactedMark}, not any secret.`] : [];
@@ -147,11 +153,13 @@ const edit = defineChange({
   input: z.strictObject({ path, oldText: z.string(), newText: z.string(), replaceAll: z.boolean().optional(), dryRun }),
   may: ['fileWrite', 'fileRead', 'fileList'],
   typed: ({ oldText, newText }) => [oldText, newText],
-  draft: (args, { files, signal }) => {
+  draft: (args, context) => {
+    const { files, signal } = context;
     const place = files.locate(args.path);
     const work = async (): Promise<Change> => {
       const old = await files.readBytes(place, maxTextBytes);
-      const draft = await drafted({ old, change: args, shows: true }, signal);
+      const order = { old, holdsHidden: holdsHidden(old, [args.oldText, args.newText], context), change: args };
+      const draft = await drafted({ ...order, shows: true }, signal);
       const count = `${draft.replacements} ${draft.replacements === 1 ? 'replacement' : 'replacements'}:`;
       const preview = (): Part[] =>
         draft.isSame

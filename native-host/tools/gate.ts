@@ -94,6 +94,7 @@ export class Gate {
       signal,
       approved,
       record: () => {},
+      hides: (text) => session.hide(this.#kernel.secrets.text.hide(text)) !== text,
       config: () => this.#kernel.configFor(session),
       preview: (effects) => this.#kernel.preview(session, effects),
       call: (name, args) => this.#pass({ session, name, args, signal }),

@@ -37,6 +37,8 @@ export interface CallContext extends Call {
   config(): Config;
   /** What the kernel would say to these effects. */
   preview(effects: Effect[]): Verdict;
+  /** Whether a reply would hide a sealed value in this text, or one from a secret file. */
+  hides(text: string): boolean;
   /** Adds to the call's record in the audit log. */
   record(facts: { exit: number }): void;
   /** Sends another call through the gate. */

@@ -129,6 +129,8 @@ test('what a command reads before the mount is back stays out of replies', async
   ];
   for (const reply of replies) expect(reply).toContain('API_TOKEN=[REDACTED]');
   expect(replies[0]).not.toContain(Buffer.from(app.read('got')).toString('base64'));
+  expect(await agent.call('fs_write', { path: 'got', content: 'API_TOKEN=[REDACTED]\n' })).toContain('would destroy');
+  expect(app.read('got')).toContain(value);
 });
 
 test("placeholders and a test's own values stay readable", async () => {

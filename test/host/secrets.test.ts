@@ -53,6 +53,23 @@ test('the owner adds, lists and removes secrets, and only the store has their va
   expect(existsSync(w.home)).toBe(false);
 });
 
+test('the mark that hides a sealed value is not written back in its place', async () => {
+  const w = world();
+  const app = folderWith(join(w.folder, 'app'), { 'a.yml': `key: ${token}\nport: 1\n`, 'b.yml': 'key: none\n' });
+  await seal(w, token, 'forge', '--site', 'forge.example.com');
+  await w.cli('workspace', 'add', app.root, '--write');
+  const agent = await w.agent();
+  expect(await agent.ok('fs_read', { path: 'a.yml' })).toContain('key: [REDACTED]');
+  const content = 'key: [REDACTED]\nport: 2\n';
+  expect(await agent.call('fs_write', { path: 'a.yml', content })).toContain('would destroy');
+  const edit = { path: 'a.yml', oldText: 'key: [REDACTED]\nport: 1', newText: content };
+  expect(await agent.call('fs_edit', edit)).toContain('would destroy');
+  await agent.ok('fs_edit', { path: 'a.yml', oldText: 'port: 1', newText: 'port: 3' });
+  await agent.ok('fs_write', { path: 'b.yml', content });
+  const read = (name) => readFileSync(join(app.root, name), 'utf8');
+  expect([read('a.yml'), read('b.yml')]).toEqual([`key: ${token}\nport: 3\n`, content]);
+});
+
 test('the prompt shows nothing of what is typed, and stores nothing when it is given up', async () => {
   const w = world();
   async function prompted(name, keys) {

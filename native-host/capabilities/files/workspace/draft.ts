@@ -8,6 +8,8 @@ import { decode, encode, isBinary, maxTextBytes } from './text.ts';
 
 export interface Order {
   old: Uint8Array | undefined;
+  /** Whether `old` holds a value that this agent's replies hide. */
+  holdsHidden: boolean;
   /** The whole new content, or an edit. */
   change: string | Edit;
   /** Whether the agent is to get a diff too. */
@@ -27,9 +29,9 @@ export interface Draft {
   wasOtherEncoding: boolean;
 }
 
-export function draftOf({ old: given, change, shows }: Order): Draft {
+export function draftOf({ old: given, holdsHidden, change, shows }: Order): Draft {
   const oldBytes = given && Buffer.from(given.buffer, given.byteOffset, given.length);
-  const old = oldBytes && !isBinary(oldBytes) ? decode(oldBytes) : undefined;
+  const old = oldBytes && !isBinary(oldBytes) ? { ...decode(oldBytes), holdsHidden } : undefined;
   const apply = (): ReturnType<typeof edited> => {
     if (typeof change === 'string') return { file: rewritten(old, change), count: 0 };
     if (!old) throw new Failure('invalid_input', 'This is a binary file, not text.');

@@ -10,6 +10,12 @@ export interface Edit {
   replaceAll?: boolean | undefined;
 }
 
+export interface OldFile extends TextFile {
+  /** It holds a value that replies hide, though not by its shape. */
+  holdsHidden?: boolean;
+}
+
+const holdsSecret = ({ text, holdsHidden }: OldFile): boolean => holdsHidden || secretSpans(text).length > 0;
 const withoutBom = (text: string): string => text.replace(/^\ufeff/, '');
 const marksIn = (text: string): number => text.split(redactedMark).length - 1;
 
@@ -20,19 +26,19 @@ const placeholderFailure = (): Failure =>
       'Nothing was changed. Use fs_edit on text that does not include it.',
   );
 
-function keepSecrets(before: string, after: string): string {
-  if (marksIn(after) > marksIn(before) && secretSpans(before).length > 0) throw placeholderFailure();
+function keepSecrets(old: OldFile, after: string): string {
+  if (marksIn(after) > marksIn(old.text) && holdsSecret(old)) throw placeholderFailure();
   return after;
 }
 
 /** New content in the old file's encoding and, unless it brings line ends of its own, with the old file's. */
-export function rewritten(old: TextFile | undefined, content: string): TextFile {
+export function rewritten(old: OldFile | undefined, content: string): TextFile {
   if (!old) return { text: content, encoding: 'utf-8', bom: false, exact: true };
   if (!old.exact && content.includes('\ufffd')) {
     throw new Failure('invalid_input', 'The file is not valid UTF-8, and writing \ufffd back would destroy its bytes.');
   }
   const text = content.includes('\r') ? content : withLineEnd(content, lineEndOf(old.text));
-  return { ...old, bom: old.bom || content.startsWith('\ufeff'), text: keepSecrets(old.text, withoutBom(text)) };
+  return { ...old, bom: old.bom || content.startsWith('\ufeff'), text: keepSecrets(old, withoutBom(text)) };
 }
 
 /** Every start of `needle`, overlapping or not, in linear time. `indexOf` is quadratic on repetitive text. */
@@ -62,7 +68,6 @@ function startsOf(text: string, needle: string): number[] {
 }
 
 function missFailure(text: string, oldText: string): Failure {
-  if (oldText.includes(redactedMark) && secretSpans(text).length > 0) return placeholderFailure();
   const squeezed = (words: string): string => words.replace(/\s+/g, '');
   const hint =
     startsOf(squeezed(text), squeezed(oldText) || ' ').length > 0
@@ -72,7 +77,7 @@ function missFailure(text: string, oldText: string): Failure {
 }
 
 /** Matches whatever the line ends are, and leaves every byte outside the matches as it was. */
-export function edited(old: TextFile, { oldText, newText, replaceAll }: Edit): { file: TextFile; count: number } {
+export function edited(old: OldFile, { oldText, newText, replaceAll }: Edit): { file: TextFile; count: number } {
   if (!old.exact) {
     const encoding = old.encoding.toUpperCase();
     throw new Failure('invalid_input', `The file is not valid ${encoding}, and editing would damage its other bytes.`);
@@ -84,7 +89,7 @@ export function edited(old: TextFile, { oldText, newText, replaceAll }: Edit): {
   const found = forms
     .map((form) => ({ needle: form, starts: startsOf(plain, form) }))
     .find((it) => it.starts.length > 0);
-  if (!found) throw missFailure(plain, typed);
+  if (!found) throw typed.includes(redactedMark) && holdsSecret(old) ? placeholderFailure() : missFailure(plain, typed);
   const { needle, starts } = found;
   if (starts.length > 1 && !replaceAll) {
     const advice = 'Add the text around it, or set replaceAll.';
@@ -109,5 +114,5 @@ export function edited(old: TextFile, { oldText, newText, replaceAll }: Edit): {
     throw new Failure('limit', `The replacements alone would be over the limit of ${sizeText(maxTextBytes)}.`);
   }
   const text = [...kept, old.text.slice(inOld)].join(replacement);
-  return { file: { ...old, text: keepSecrets(old.text, text) }, count: kept.length };
+  return { file: { ...old, text: keepSecrets(old, text) }, count: kept.length };
 }
