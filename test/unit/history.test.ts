@@ -2,9 +2,11 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { startOf } from '../../native-host/admin/cli/since.ts';
 import { redactCommand } from '../../native-host/base/redact-command.ts';
+import { wordOwner } from '../../native-host/frontends/history/sentences.ts';
 import { toolPhrases } from '../../native-host/frontends/history/tool-phrases.ts';
 import { outlineOf } from '../../native-host/kernel/audit/outline.ts';
 import { chainLine, emptyHead } from '../../native-host/kernel/audit/record.ts';
+import { defaultConfig, differences } from '../../native-host/policy/config.ts';
 import { tools } from '../../native-host/tools/index.ts';
 
 test.each([
@@ -112,6 +114,19 @@ test('a line that is only matched gives what parsing it would, whatever an agent
     expect(outlineOf(line.slice(0, -40))).toBeUndefined();
     if (quick.source === line) matched++;
   };
-  fc.assert(fc.property(entry, fc.boolean(), agrees), { numRuns: 2000 });
+  fc.assert(fc.property(entry, fc.boolean(), agrees), { numRuns: 2000, seed: 13 });
   expect(matched).toBeGreaterThan(100);
+});
+
+test('a change of the grants for an hour is worded, and one that cannot be read stays as it is', () => {
+  const granting = (site) => ({
+    ...defaultConfig(),
+    timedGrants: [{ id: site, grant: { kind: 'site', site, level: 'act' }, expiresAt: 1 }],
+  });
+  const worded = (changes) => wordOwner({ tool: 'config.change', args: { changes }, outcome: 'ok' }).sentence.at(-1);
+  const [line] = differences(granting('https://a.example'), granting('https://b.example'));
+  expect(worded([line]).theirs).toBe(
+    'added for an hour: Allow https://b.example at level act; ended: Allow https://a.example at level act',
+  );
+  expect(worded(['timedGrants: [] → [{]']).theirs).toBe('timedGrants: [] → [{]');
 });

@@ -10,6 +10,7 @@ import { grantSchema } from '../../policy/config.ts';
 import { type Effect, type EffectKind, effectSchema, ruleFor } from '../../policy/effects.ts';
 import { describeGrant } from '../../policy/grants.ts';
 import { type PageRequest, socketMethod } from '../../policy/page-request.ts';
+import { wordTimedGrants } from './timed-grants.ts';
 import { type Phrase, toolPhrases } from './tool-phrases.ts';
 
 type Theirs = Exclude<Sentence[number], string>;
@@ -199,7 +200,7 @@ const ownerArgsSchema = z
     duration: durationSchema,
     agent: z.string().nullable(),
     restore: z.boolean(),
-    changes: z.array(z.string()),
+    changes: z.array(z.string()).transform((lines) => lines.flatMap(wordTimedGrants)),
   })
   .partial()
   .catch({});
