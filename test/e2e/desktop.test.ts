@@ -122,11 +122,7 @@ test('a request shows on a pinned icon, outlasts the last window, and is one cli
 
   const only = await desk.find('Work');
   await desk.activate(only);
-  // On a busy machine, a window that has only just been activated can miss a shortcut.
-  await eventually(async () => {
-    await desk.xdotool('key', 'ctrl+shift+w');
-    await expect.poll(desk.stack, { timeout: 8000 }).not.toContain(only);
-  });
+  await desk.xdotool('key', 'ctrl+shift+w');
   await expect.poll(desk.stack).toEqual([expect.not.stringMatching(only)]);
   expect(await worker.evaluate('chrome.action.getBadgeText({})')).toBe('1');
 

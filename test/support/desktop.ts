@@ -86,7 +86,11 @@ export async function desktopOf(world) {
     },
     find,
     states: (id) => property('-id', id, '_NET_WM_STATE'),
-    activate: (id) => xdotool('windowactivate', '--sync', id),
+    activate: async (id) => {
+      await xdotool('windowactivate', '--sync', id);
+      // That can return before the server has moved the keyboard.
+      await eventually(async () => assert.equal(await xdotool('getwindowfocus', '-f'), id));
+    },
     click: ({ x, y }, times = 1) =>
       xdotool('mousemove', Math.round(x), Math.round(y), 'click', '--repeat', times, '--delay', 120, 1),
     screenshot: (path) => execa('import', ['-window', 'root', path], options),
