@@ -112,8 +112,9 @@ network:
     - { target: The owner's proxy, purpose: "The browser's traffic and that of commands, where one is set" }
     - target: The X server's socket in /tmp/.X11-unix, for a browser with windows
       purpose: >-
-        Keeps agents' windows from taking the keyboard. The host reads which windows there are and which is active, and sets
-        hints on the browser's. With RECORD it follows the browser's messages to and from other programs, never keys or the pointer.
+        Keeps agents' windows from taking the keyboard. The host reads which windows there are and which is active, sets
+        hints on the browser's, and reactivates the one that lost the keyboard. With RECORD it follows the browser's
+        messages to and from other programs, never keys or the pointer.
     - { target: The server named to `site trust`, purpose: Fetches its certificate }
   # The owner can list an http:// site. Chaperone itself sends nothing anywhere.
   plaintext_non_loopback_allowed: true
@@ -349,8 +350,8 @@ known_risks:
   - With * listed, the strict network keeps out only HTTP requests to private addresses, and DNS rebinding is not stopped.
   - A remote browser has no fence for sockets, and may send a held request if its connection is lost.
   - On macOS, under Wayland or with a window manager such as i3, a tab or dialog that an agent's page opens can take the
-    keyboard until it is given back, and keys typed in that moment reach the page. On X11 only a new window can, which an
-    agent opens with a Shift click, or a page by getting round the wrapped window.open.
+    keyboard until it is given back, and keys typed in that moment reach the page. On X11 only a new window can, which a
+    script opens during an agent's Shift click, or by getting round the wrapped window.open.
   - Keys typed in another window of the browser are dropped for the moment in which an agent's page asks whether to leave.
   - An agent acts with the owner's logins on every site listed at level act.
   - The audit log's chain has no key. Someone who rewrites it and both copies of its head is not noticed.

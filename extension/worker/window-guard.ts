@@ -14,7 +14,7 @@ interface Move {
  * agent's and the owner was elsewhere, the keyboard goes straight back.
  */
 export class WindowGuard {
-  /** The desktop refuses the keyboard to agents' windows, which leaves only new ones to watch. */
+  /** The host sees to this on its desktop, where Chromium also reports moves that it only asked for. */
   keptInBackground = false;
   readonly #focus: (windowId: number) => Promise<void>;
   /** The latest moves of the keyboard, oldest first. */
@@ -37,14 +37,19 @@ export class WindowGuard {
   }
 
   async #rises(tabId: number, sourceTabId: number): Promise<void> {
+    if (this.keptInBackground) return;
     const [at, moves] = [Date.now(), this.#moves];
     const [opened, source] = await Promise.all([browser.tabs.get(tabId), browser.tabs.get(sourceTabId)]);
     const { windowId = none } = opened;
-    if (this.keptInBackground && windowId === source.windowId) return;
-    const home = moves.findLast((move) => move.to !== windowId || at - move.at > causeMs)?.to ?? none;
+    const rise = moves.findIndex((move) => move.to === windowId && at - move.at <= causeMs);
+    const earlier = rise < 0 ? moves : moves.slice(0, rise);
+    const home = earlier.at(-1)?.to ?? none;
     // An owner who is watching this window sees what the page opens.
     if (home === source.windowId) return;
-    this.#opened = { windowId, home: this.#settled(home, moves, at), at };
+    const settled = this.#settled(home, earlier, at);
+    // A window that was put away can be reported as the last to have had the keyboard.
+    const isAway = settled === none || (await browser.windows.get(settled)).state === 'minimized';
+    this.#opened = { windowId, home: isAway ? none : settled, at };
     this.#giveBack();
   }
 
@@ -57,7 +62,10 @@ export class WindowGuard {
 
   #giveBack(): void {
     const opened = this.#opened;
-    if (!opened || this.#moves.at(-1)?.to !== opened.windowId || Date.now() - opened.at > causeMs) return;
+    // Chromium reports that no window has the keyboard just after a new one has taken it.
+    const last = this.#moves.findLast(({ to }) => to !== none);
+    if (!opened || last?.to !== opened.windowId) return;
+    if (Date.now() - opened.at > causeMs || opened.at - last.at > causeMs) return;
     // Another program's window cannot be named. It gets the keyboard back when this one is put away.
     if (opened.home === none) void browser.windows.update(opened.windowId, { state: 'minimized' });
     else void this.#focus(opened.home);

@@ -16,6 +16,10 @@ const openers = {
   Timer: `<button onclick="setTimeout(() => window.open('/child?timer', '', 'width=300'), 900)">Timer</button>`,
 };
 const work = `<title>Work</title>${Object.values(openers).join('')}
+  <p onclick="event.stopPropagation()"><a href=/child?shifted>Shifted</a></p>
+  <form action=/child?entered method=post onsubmit="fetch('/submitting')">
+    <input aria-label=Query name=q value=tea><button name=go value=1>Search</button>
+  </form>
   <button onclick="setTimeout(() => confirm('Sure?'), 900)">Confirm</button>
   <button onclick="print()">Print</button>
   <button onclick="document.documentElement.requestFullscreen()">Fullscreen</button>
@@ -44,9 +48,13 @@ function scene() {
       await agent.ok('browser_tabs', { action: 'select', index: 0 });
       const page = await agent.ok('browser_navigate', { url: site.origin });
       const click = (name) => agent.call('browser_click', { target: ref(page, name) });
-      for (const name of Object.keys(openers)) {
+      const shifted = {
+        Shifted: (target) => agent.call('browser_click', { target, modifiers: ['Shift'] }),
+        Query: (target) => agent.call('browser_press_key', { target, key: 'Shift+Enter' }),
+      };
+      for (const name of Object.keys({ ...openers, ...shifted })) {
         const before = await countTabs();
-        await click(name);
+        await (shifted[name]?.(ref(page, name)) ?? click(name));
         await expect.poll(countTabs, { message: name }).toBe(before + 1);
         await agent.ok('browser_tabs', { action: 'select', index: 0 });
       }
@@ -92,6 +100,9 @@ test('another program keeps every key and stays on top, and the pages work as th
 
   const request = (url) => site.requests.find((each) => each.url === url);
   expect(request('/child?form')).toMatchObject({ method: 'POST', body: 'sent=yes' });
+  expect(request('/child?entered')).toMatchObject({ method: 'POST', body: 'q=tea&go=1' });
+  expect(site.requests.filter(({ url }) => url === '/submitting')).toHaveLength(1);
+  expect(request('/child?shifted')).toBeDefined();
   expect(request('/child?popup').headers.referer).toBe(`${site.origin}/`);
   expect(request('/child?apart').headers.referer).toBeUndefined();
   const heard = site.requests.flatMap(({ url }) => /^\/heard\?(.*)/.exec(url)?.[1] ?? []);
@@ -167,6 +178,26 @@ test.each(['before', 'after'])(
     expect(await leave()).toContain('Child');
   },
 );
+
+test.each([
+  ['a window that a script opens at a Shift click', ['Shift'], {}],
+  ['a tab on a desktop that cannot keep windows back', [], { WAYLAND_DISPLAY: 'absent' }],
+])('%s gives the keyboard back, each time', async (_, modifiers, env) => {
+  const own = world();
+  const desk = await desktopOf(own);
+  Object.assign(own.env, env);
+  const opener = `<button onclick="window.open('/child' + location.search)">Open</button>`;
+  const site = await own.site({ '/': opener, '/child': '<script>document.title = location.search</script>' }, 'act');
+  const editor = await desk.openEditor();
+  await desk.activate(editor.id);
+  const agent = await own.agent();
+  for (const name of ['first', 'second', 'third']) {
+    await agent.ok('browser_navigate', { url: `${site.origin}/?${name}` });
+    await agent.ok('browser_click', { target: 'button "Open"', modifiers });
+    await desk.find(`${name} - Chromium`, true);
+    await expect.poll(async () => [await desk.focused(), (await desk.stack()).at(-1)]).toEqual([editor.id, editor.id]);
+  }
+});
 
 test('doctor says whether the keyboard is kept, and if not, why', async () => {
   const own = world();

@@ -8,6 +8,8 @@ import { FocusOffers } from './focus-offers.ts';
 
 /** On its way between two windows, the keyboard is for a moment in none. */
 const passingMs = 200;
+/** By then it is known whose a new window is. */
+const newMs = 3000;
 /** The source of a message that speaks for the user. */
 const fromPager = 2;
 const inputHint = 1;
@@ -27,6 +29,10 @@ export class BackgroundWindows {
   readonly #marked = new Set<number>();
   /** The window that the owner is in, and the one that it belongs to if it is a menu or a dialog. */
   #entered: number[] = [];
+  /** The window that had the keyboard before. */
+  #left = 0;
+  /** When each window was first seen, or 0 once the owner has chosen it or got the keyboard back from it. */
+  #seenAt = new Map<number, number>();
   #passing: NodeJS.Timeout | undefined;
 
   private constructor(display: Display, offers: FocusOffers, pid: number) {
@@ -61,8 +67,10 @@ export class BackgroundWindows {
         return pid === this.#pid && String(await display.bytes(window, 'WM_WINDOW_ROLE')) === 'browser';
       }),
     );
+    const ours = all.filter((_, index) => isOurs[index]);
+    this.#seenAt = new Map(ours.map((window) => [window, this.#seenAt.get(window) ?? Date.now()]));
     // A program numbers its windows as it makes them.
-    return all.filter((_, index) => isOurs[index]).sort((a, b) => a - b);
+    return ours.sort((a, b) => a - b);
   }
 
   /** From now on these windows, and no others, are in the background whenever the owner is not in them. */
@@ -80,6 +88,7 @@ export class BackgroundWindows {
       if (!this.#marked.has(window)) return;
       clearTimeout(this.#passing);
       this.#entered = [window];
+      this.#seenAt.set(window, 0);
       await this.#mark(window, false);
       this.#display.tellManager(window, '_NET_ACTIVE_WINDOW', [fromPager, time]);
       // If the window manager refuses, the window goes back.
@@ -96,13 +105,25 @@ export class BackgroundWindows {
         this.#passing = setTimeout(() => this.#followKeyboard(true), passingMs).unref();
         return;
       }
+      const [before = 0] = this.#entered;
+      if (active !== before) this.#left = before;
       this.#entered = [active, ...(await this.#display.numbers(active, 'WM_TRANSIENT_FOR'))];
       await this.#apply();
       this.changed.emit();
     });
   }
 
+  /** A new window can take the keyboard before it is marked. An owner who was watching an agent's sees what that opens. */
+  #giveBack(): void {
+    const [[active = 0], left] = [this.#entered, this.#left];
+    const isNew = Date.now() - (this.#seenAt.get(active) ?? 0) < newMs;
+    if (!isNew || !this.#wanted.includes(active) || left === 0 || this.#wanted.includes(left)) return;
+    this.#seenAt.set(active, 0);
+    this.#display.tellManager(left, '_NET_ACTIVE_WINDOW', [fromPager, 0]);
+  }
+
   async #apply(): Promise<void> {
+    this.#giveBack();
     for (const window of new Set([...this.#wanted, ...this.#marked])) {
       const isBackground = this.#wanted.includes(window) && !this.#entered.includes(window);
       if (isBackground !== this.#marked.has(window)) await this.#mark(window, isBackground);
