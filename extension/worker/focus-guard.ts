@@ -5,6 +5,9 @@ import type { SendRaw } from '../../protocol/cdp.ts';
 const coverUrl = 'about:blank#chaperone';
 const lingerMs = 300;
 
+/** Hears whether a window has the keyboard, just before input that could raise it. */
+type OnSeen = (windowId: number, isFocused: boolean) => void;
+
 /** Input that makes the browser raise the window: a press itself, or the dialog or tab that a key can open. */
 function raisesWindow(method: string, { type, key }: { type?: string; key?: string } = {}): boolean {
   if (method === 'Input.dispatchMouseEvent') return type === 'mousePressed';
@@ -18,8 +21,10 @@ function raisesWindow(method: string, { type, key }: { type?: string; key?: stri
 export class FocusGuard {
   /** A headless browser has no keyboard to take. */
   enabled = false;
+  readonly #onSeen: OnSeen;
 
-  constructor() {
+  constructor(onSeen: OnSeen) {
+    this.#onSeen = onSeen;
     browser.tabs.onRemoved.addListener(async (_, { windowId, isWindowClosing }) => {
       if (isWindowClosing) return;
       const [only, ...others] = await browser.tabs.query({ windowId });
@@ -48,7 +53,7 @@ export class FocusGuard {
       unanswered++;
       if (raisesWindow(method, params)) {
         inTurn(async () => {
-          cover = (await showCover(tabId)) ?? cover;
+          cover = (await showCover(tabId, this.#onSeen)) ?? cover;
         });
       }
       try {
@@ -62,9 +67,10 @@ export class FocusGuard {
   }
 }
 
-async function showCover(tabId: number): Promise<number | undefined> {
+async function showCover(tabId: number, onSeen: OnSeen): Promise<number | undefined> {
   const { active, windowId = -1 } = await browser.tabs.get(tabId);
   const { focused, tabs = [] } = await browser.windows.get(windowId, { populate: true });
+  onSeen(windowId, focused);
   if (focused || !active) return undefined;
   const { id } =
     tabs.find(({ url, pendingUrl }) => (pendingUrl ?? url) === coverUrl) ??

@@ -17,7 +17,7 @@ export class TabPorts {
   /** For a tab that the debugger has lost, the cause. */
   readonly #losses = new WeakMap<AbortController, Promise<Failure>>();
   readonly #openers = new Map<number, number>();
-  readonly #focusGuard = new FocusGuard();
+  readonly #focusGuard: FocusGuard = new FocusGuard((id, isFocused) => this.#windowGuard.correct(id, isFocused));
   readonly #windowGuard: WindowGuard;
 
   constructor(focus: (windowId: number) => Promise<void>) {

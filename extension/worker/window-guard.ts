@@ -3,6 +3,7 @@ import browser from 'webextension-polyfill';
 const none = browser.windows.WINDOW_ID_NONE;
 /** How far apart a page's new tab and the move of the keyboard that it causes can be. */
 const causeMs = 1000;
+const lookMs = 30;
 
 interface Move {
   to: number;
@@ -24,16 +25,23 @@ export class WindowGuard {
   /** `isGuarded` says whether a tab is an agent's, in a browser that has windows. */
   constructor(isGuarded: (tabId: number) => boolean, focus: (windowId: number) => Promise<void>) {
     this.#focus = focus;
-    browser.windows.onFocusChanged.addListener((to) => {
-      this.#moves = [...this.#moves.slice(-5), { to, at: Date.now() }];
-      this.#giveBack();
-    });
+    browser.windows.onFocusChanged.addListener((to) => this.#moved(to, Date.now()));
     browser.webNavigation.onCreatedNavigationTarget.addListener(({ tabId, sourceTabId }) => {
       if (isGuarded(sourceTabId)) this.#rises(tabId, sourceTabId).catch(() => {});
     });
     chrome.debugger.onEvent.addListener(({ tabId = -1 }, method) => {
       if (method === 'Page.javascriptDialogOpening' && isGuarded(tabId)) this.#rises(tabId, tabId).catch(() => {});
     });
+  }
+
+  /** Chromium does not report that a window which was put away has lost the keyboard, nor then that it has it again. */
+  correct(windowId: number, isFocused: boolean): void {
+    if (isFocused !== (this.#moves.at(-1)?.to === windowId)) this.#moved(isFocused ? windowId : none, 0);
+  }
+
+  #moved(to: number, at: number): void {
+    this.#moves = [...this.#moves.slice(-5), { to, at }];
+    this.#giveBack();
   }
 
   async #rises(tabId: number, sourceTabId: number): Promise<void> {
@@ -51,6 +59,10 @@ export class WindowGuard {
     const isAway = settled === none || (await browser.windows.get(settled)).state === 'minimized';
     this.#opened = { windowId, home: isAway ? none : settled, at };
     this.#giveBack();
+    while (this.#opened?.at === at && Date.now() - at < causeMs) {
+      if ((await browser.windows.get(windowId)).focused) this.#moved(windowId, Date.now());
+      await new Promise((resolve) => setTimeout(resolve, lookMs));
+    }
   }
 
   /** On its way between two windows of the browser, the keyboard is for a moment in none. */

@@ -193,6 +193,8 @@ test.each([
   const agent = await own.agent();
   for (const name of ['first', 'second', 'third']) {
     await agent.ok('browser_navigate', { url: `${site.origin}/?${name}` });
+    // Each round stands alone: for a second after one, any rise of that window is undone.
+    await agent.ok('browser_wait_for', { time: 1.2 });
     await agent.ok('browser_click', { target: 'button "Open"', modifiers });
     await desk.find(`${name} - Chromium`, true);
     await expect.poll(async () => [await desk.focused(), (await desk.stack()).at(-1)]).toEqual([editor.id, editor.id]);
