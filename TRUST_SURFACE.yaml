@@ -351,7 +351,7 @@ known_risks:
   - A remote browser has no fence for sockets, and may send a held request if its connection is lost.
   - On macOS, under Wayland or with a window manager such as i3, a tab or dialog that an agent's page opens can take the
     keyboard until it is given back, and keys typed in that moment reach the page. On X11 only a new window can, which a
-    script opens during an agent's Shift click, or by getting round the wrapped window.open.
+    form or script opens while an agent holds Shift, or a page by getting round the wrapped window.open.
   - Keys typed in another window of the browser are dropped for the moment in which an agent's page asks whether to leave.
   - An agent acts with the owner's logins on every site listed at level act.
   - The audit log's chain has no key. Someone who rewrites it and both copies of its head is not noticed.

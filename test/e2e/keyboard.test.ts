@@ -17,9 +17,7 @@ const openers = {
 };
 const work = `<title>Work</title>${Object.values(openers).join('')}
   <p onclick="event.stopPropagation()"><a href=/child?shifted>Shifted</a></p>
-  <form action=/child?entered method=post onsubmit="fetch('/submitting')">
-    <input aria-label=Query name=q value=tea><button name=go value=1>Search</button>
-  </form>
+  <p contenteditable aria-label=Editor><a href=/child?edited style=display:block>Edited</a></p>
   <button onclick="setTimeout(() => confirm('Sure?'), 900)">Confirm</button>
   <button onclick="print()">Print</button>
   <button onclick="document.documentElement.requestFullscreen()">Fullscreen</button>
@@ -47,14 +45,11 @@ function scene() {
     async function openEverything(dialogs = ['Confirm', 'Leave']) {
       await agent.ok('browser_tabs', { action: 'select', index: 0 });
       const page = await agent.ok('browser_navigate', { url: site.origin });
-      const click = (name) => agent.call('browser_click', { target: ref(page, name) });
-      const shifted = {
-        Shifted: (target) => agent.call('browser_click', { target, modifiers: ['Shift'] }),
-        Query: (target) => agent.call('browser_press_key', { target, key: 'Shift+Enter' }),
-      };
-      for (const name of Object.keys({ ...openers, ...shifted })) {
+      const click = (name, modifiers = []) => agent.call('browser_click', { target: ref(page, name), modifiers });
+      await agent.ok('browser_click', { target: 'textbox "Editor"', modifiers: ['Shift'] });
+      for (const name of [...Object.keys(openers), 'Shifted']) {
         const before = await countTabs();
-        await (shifted[name]?.(ref(page, name)) ?? click(name));
+        await click(name, name === 'Shifted' ? ['Shift'] : []);
         await expect.poll(countTabs, { message: name }).toBe(before + 1);
         await agent.ok('browser_tabs', { action: 'select', index: 0 });
       }
@@ -100,8 +95,7 @@ test('another program keeps every key and stays on top, and the pages work as th
 
   const request = (url) => site.requests.find((each) => each.url === url);
   expect(request('/child?form')).toMatchObject({ method: 'POST', body: 'sent=yes' });
-  expect(request('/child?entered')).toMatchObject({ method: 'POST', body: 'q=tea&go=1' });
-  expect(site.requests.filter(({ url }) => url === '/submitting')).toHaveLength(1);
+  expect(request('/child?edited')).toBeUndefined();
   expect(request('/child?shifted')).toBeDefined();
   expect(request('/child?popup').headers.referer).toBe(`${site.origin}/`);
   expect(request('/child?apart').headers.referer).toBeUndefined();
@@ -199,6 +193,18 @@ test.each([
     await desk.find(`${name} - Chromium`, true);
     await expect.poll(async () => [await desk.focused(), (await desk.stack()).at(-1)]).toEqual([editor.id, editor.id]);
   }
+});
+
+test("an agent's new window stays behind while the owner has an incognito one", async () => {
+  const { desk, site, agent, window } = await scene();
+  await desk.activate(window);
+  await desk.xdotool('key', 'ctrl+shift+n');
+  await desk.find('Incognito');
+  site.routes['/later'] = '<title>Later</title>';
+  await agent.ok('browser_tabs', { action: 'new', url: `${site.origin}/later` });
+  const later = await desk.find('Later');
+  await expect.poll(() => desk.states(later)).toContain('BELOW');
+  expect(await desk.states(await desk.find('Incognito'))).not.toContain('BELOW');
 });
 
 test('doctor says whether the keyboard is kept, and if not, why', async () => {

@@ -2,7 +2,7 @@
 // are refused before they open. A page that gets round this gains a prompt that only the owner can answer.
 import { isForOtherApp, type PromptKind, promptEvents } from '../prompt-events.ts';
 import { pickFiles, pickFolder, showFolderPaths } from './file-pickers.ts';
-import { keepShiftFromWindows } from './shifted.ts';
+import { openShiftedLinksInTabs } from './shifted.ts';
 
 type Call = (native: () => unknown, args: unknown[]) => unknown;
 
@@ -120,7 +120,7 @@ function followClipboard(): void {
 function install(): void {
   refuseOtherApps();
   followClipboard();
-  keepShiftFromWindows(() => isDriven);
+  openShiftedLinksInTabs(() => isDriven);
   for (const path of ['open', 'Document.prototype.open']) wrap(path, openAsTab);
   wrap('print', () => note('print'));
   for (const path of permissions.split(/\s+/)) wrap(path, followRequest);

@@ -1,5 +1,5 @@
-// With Shift held, the browser follows a link or sends a form in a new window, which takes the keyboard. Here each gets
-// a tab, unless the page has handled the event itself.
+// With Shift held, the browser follows a link in a new window, which takes the keyboard. Here it gets a tab, unless the
+// page has handled the click itself. Forms are left alone: sending one later could change what it holds.
 
 /** Runs `step` in place of the browser's own action, once the page's listeners have let an event pass. */
 function instead(event: Event, step: () => void): void {
@@ -14,43 +14,12 @@ function instead(event: Event, step: () => void): void {
   for (const node of event.composedPath()) node.addEventListener(event.type, look, { signal: done.signal });
 }
 
-let isResending = false;
-
-function sendInTab(form: HTMLFormElement, submitter: HTMLElement | null): void {
-  const target = form.getAttribute('target');
-  form.setAttribute('target', '_blank');
-  isResending = true;
-  try {
-    form.requestSubmit(submitter?.isConnected ? submitter : undefined);
-  } finally {
-    isResending = false;
-    if (target === null) form.removeAttribute('target');
-    else form.setAttribute('target', target);
-  }
-}
-
-export function keepShiftFromWindows(isDriven: () => boolean): void {
-  let isShifted = false;
-  const follow = ({ isTrusted, shiftKey, ctrlKey, metaKey }: KeyboardEvent | MouseEvent): void => {
-    if (!isTrusted || !shiftKey || ctrlKey || metaKey || !isDriven()) return;
-    isShifted = true;
-    setTimeout(() => {
-      isShifted = false;
-    });
-  };
+export function openShiftedLinksInTabs(isDriven: () => boolean): void {
   const atClick = (event: MouseEvent): void => {
+    if (!event.isTrusted || !event.shiftKey || event.ctrlKey || event.metaKey || !isDriven()) return;
     const link = event.composedPath().find((each) => each instanceof HTMLAnchorElement);
-    if (!isShifted || !event.shiftKey || !link?.protocol.startsWith('http') || link.hasAttribute('download')) return;
+    if (!link?.protocol.startsWith('http') || link.hasAttribute('download') || link.isContentEditable) return;
     instead(event, () => open(link.href, '_blank', link.relList.contains('noreferrer') ? 'noreferrer' : 'noopener'));
   };
-  const atSubmit = (event: SubmitEvent): void => {
-    const { target: form, submitter, isTrusted } = event;
-    // The page has had its turn.
-    if (isResending) event.stopImmediatePropagation();
-    else if (isShifted && isTrusted && form instanceof HTMLFormElement)
-      instead(event, () => sendInTab(form, submitter));
-  };
-  for (const type of ['keypress', 'click'] as const) addEventListener(type, follow, true);
   addEventListener('click', atClick, true);
-  addEventListener('submit', atSubmit, true);
 }

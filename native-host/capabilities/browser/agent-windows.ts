@@ -82,12 +82,25 @@ export class AgentWindows {
     );
   }
 
+  /** The extension sees no incognito or guest window. `ordinary` are tabs that it does see. */
+  async #privateWindows(ordinary: string[]): Promise<number[]> {
+    const { cdp } = this.#parts;
+    const pages = (await cdp.send('Target.getTargets', {})).targetInfos.filter(({ type }) => type === 'page');
+    const context = pages.find(({ targetId }) => ordinary.includes(targetId))?.browserContextId;
+    const windows = pages
+      .filter(({ browserContextId }) => browserContextId !== context)
+      .map(({ targetId }) => cdp.send('Browser.getWindowForTarget', { targetId }).catch(() => undefined));
+    return [...new Set((await Promise.all(windows)).flatMap((window) => window?.windowId ?? []))];
+  }
+
   async #markWindows(): Promise<void> {
     const { driver, tabs } = this.#parts;
     const desktop = await this.#desktop;
     if (!desktop) return;
-    const windows = await driver.call('listWindows', {});
+    const seen = await driver.call('listWindows', {});
     const numbers = await desktop.list();
+    const unseen = seen.length < numbers.length ? await this.#privateWindows(seen.flatMap(({ tabs }) => tabs)) : [];
+    const windows = [...seen, ...unseen.map((id) => ({ id, tabs: [] }))].sort((a, b) => a.id - b.id);
     // Neither side knows the other's numbers, but both count up. While they differ, a further change is on its way.
     if (windows.length !== numbers.length) return;
     this.#numbers = new Map(windows.map(({ id }, index) => [id, numbers[index]]));

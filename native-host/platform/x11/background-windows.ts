@@ -29,7 +29,7 @@ export class BackgroundWindows {
   readonly #marked = new Set<number>();
   /** The window that the owner is in, and the one that it belongs to if it is a menu or a dialog. */
   #entered: number[] = [];
-  /** The window that had the keyboard before. */
+  /** The window that had the keyboard before, or 0 if that was an agent's: an owner who watches one sees what it opens. */
   #left = 0;
   /** When each window was first seen, or 0 once the owner has chosen it or got the keyboard back from it. */
   #seenAt = new Map<number, number>();
@@ -106,18 +106,18 @@ export class BackgroundWindows {
         return;
       }
       const [before = 0] = this.#entered;
-      if (active !== before) this.#left = before;
+      if (active !== before) this.#left = this.#wanted.includes(before) ? 0 : before;
       this.#entered = [active, ...(await this.#display.numbers(active, 'WM_TRANSIENT_FOR'))];
       await this.#apply();
       this.changed.emit();
     });
   }
 
-  /** A new window can take the keyboard before it is marked. An owner who was watching an agent's sees what that opens. */
+  /** A new window can take the keyboard before it is marked. */
   #giveBack(): void {
     const [[active = 0], left] = [this.#entered, this.#left];
     const isNew = Date.now() - (this.#seenAt.get(active) ?? 0) < newMs;
-    if (!isNew || !this.#wanted.includes(active) || left === 0 || this.#wanted.includes(left)) return;
+    if (!isNew || !this.#wanted.includes(active) || left === 0) return;
     this.#seenAt.set(active, 0);
     this.#display.tellManager(left, '_NET_ACTIVE_WINDOW', [fromPager, 0]);
   }
