@@ -82,6 +82,12 @@ export class Gate {
     return conceal(value, secrets, (text) => this.#network.secrets.hiddenIn(this.#kernel.secrets.text.hide(text)));
   }
 
+  /** Hides sealed values, and those of secret files that this agent's commands came by. */
+  #hidingFor(session: Session): (text: string) => string {
+    const sealed = this.#kernel.secrets.text;
+    return (text) => session.hide(sealed.hide(text));
+  }
+
   #tool(name: string): Tool {
     const tool = this.#tools.get(name);
     if (!tool) throw new Failure('invalid_input', 'There is no tool of that name.');
@@ -94,7 +100,7 @@ export class Gate {
       signal,
       approved,
       record: () => {},
-      hides: (text) => session.hide(this.#kernel.secrets.text.hide(text)) !== text,
+      hides: (text) => this.#hidingFor(session)(text) !== text,
       config: () => this.#kernel.configFor(session),
       preview: (effects) => this.#kernel.preview(session, effects),
       call: (name, args) => this.#pass({ session, name, args, signal }),
@@ -214,8 +220,8 @@ export class Gate {
     // Notices come first, where paging cannot hide them, but an error must start with its code.
     const notices = session.takeNotices();
     const all = isError ? [...parts, ...notices] : [...notices, ...parts];
-    const sealed = this.#kernel.secrets.text;
-    const hide = (text: string): string => redact(session.hide(sealed.hide(text)));
+    const withoutValues = this.#hidingFor(session);
+    const hide = (text: string): string => redact(withoutValues(text));
     return session.pager.first(screened(this.#kernel, session, all).map((part) => mapText(part, hide)));
   }
 }
